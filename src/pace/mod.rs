@@ -1,0 +1,62 @@
+//! The gate, for programs with their own HTTP client.
+//!
+//! A [`Gate`] shares its queue with every other harnery process of the user. It spaces the loads of
+//! a site, and obeys the pauses that servers have asked of `fetch` and the browser. It uses no
+//! network, prints nothing, and has no way to set a rule.
+//!
+//! ```
+//! use harnery::pace::{Event, Gate, Policy};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # fn send(_url: &str) {}
+//! // `Gate::new()` is the user's own gate. This one keeps to a folder of its own.
+//! let gate = Gate::at(folder.path(), Policy::default()).on_event(|event| {
+//!     if let Event::Waiting(wait) = event {
+//!         eprintln!("{}: {:?} to go", wait.site, wait.remaining);
+//!     }
+//! });
+//!
+//! for url in ["https://www.example.com/a", "https://example.org/b"] {
+//!     let turn = gate.wait(url)?;
+//!     assert!(turn.waited().is_zero(), "the first load of each site is free");
+//!     send(url);
+//!     drop(turn); // The response headers are in, so the gap starts.
+//! }
+//!
+//! // A caller can opt out of the gap, but not out of a server's deadline.
+//! let turn = gate.without_gap().wait("https://example.com/c")?;
+//! assert_eq!(turn.site().unwrap().as_str(), "example.com");
+//! # Ok(())
+//! # }
+//! ```
+
+mod gate;
+mod headers;
+mod ledger;
+mod moment;
+mod policy;
+mod queue;
+mod quota;
+mod report;
+mod rule;
+mod rulebook;
+mod signal;
+mod site;
+mod status;
+mod turn;
+mod waiter;
+
+pub use gate::Gate;
+pub use policy::Policy;
+pub use report::{Error, Event, Pause, Reason, Wait};
+pub use signal::{Cause, Trigger};
+pub use site::{Origin, Site};
+pub use turn::Turn;
+pub use url::Url;
+pub use waiter::{Access, Poll, Waiter};
+
+pub(crate) use report::{rfc3339, time_until};
+pub(crate) use site::{ip_of, parse_host, parse_url, site_name};
+pub(crate) use status::{RuleStatus, Scope, SiteStatus};
+pub(crate) use turn::Hop;

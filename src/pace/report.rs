@@ -1,0 +1,125 @@
+//! What the gate tells its caller. It prints nothing itself.
+
+use std::fmt;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::signal::{Cause, Trigger};
+use super::site::{Origin, Site};
+use crate::text::duration::show;
+
+/// Something that a person may want to know while the gate works.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Event {
+    /// A request is held. This repeats while the wait lasts.
+    Waiting(Wait),
+    /// A request that was held may leave.
+    Released,
+    /// The ledger or the rules can't be used as they should. Each warning comes once.
+    Warning(String),
+}
+
+/// A wait in progress.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Wait {
+    /// The site of the held request.
+    pub site: Site,
+    /// Why it is held.
+    pub reason: Reason,
+    /// Whether this is the first word of the wait, or of a new reason for it.
+    pub is_new: bool,
+    /// How many requests go first.
+    pub ahead: usize,
+    /// How much longer it will take: exact for the first in line, and a guess for the others.
+    pub remaining: Duration,
+    /// When [`Waiter::poll`](super::Waiter::poll) should be called again, at the latest.
+    pub poll_in: Duration,
+}
+
+/// The brake that holds a request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The gap between loads of a site.
+    Gap,
+    /// The interval that was learned from earlier blocks.
+    Interval(Duration),
+    /// The server's deadline.
+    Deadline(Pause),
+}
+
+/// A pause that an origin asked for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Pause {
+    /// Who asked.
+    pub origin: Origin,
+    /// The response that asked.
+    pub cause: Cause,
+    /// The deadline. Only an exempt host that stated no time has none.
+    pub until: Option<SystemTime>,
+}
+
+impl Pause {
+    /// The deadline in RFC 3339.
+    pub fn retry_at(&self) -> Option<String> {
+        self.until.map(rfc3339)
+    }
+}
+
+impl fmt::Display for Pause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} asked for a pause ({})", self.origin, self.cause)?;
+        if let Some(until) = self.until {
+            write!(f, ": come back in {}, at {}", show(time_until(until)), rfc3339(until))?;
+        }
+        if self.cause.trigger == Trigger::Challenge {
+            write!(f, "; a person must open the page")?;
+        }
+        Ok(())
+    }
+}
+
+/// Zero for a time that has passed.
+pub fn time_until(time: SystemTime) -> Duration {
+    time.duration_since(SystemTime::now()).unwrap_or_default()
+}
+
+/// Rounded up to the second, so that whoever comes back then isn't early.
+pub fn rfc3339(time: SystemTime) -> String {
+    let rounded_up = jiff::Timestamp::try_from(time + Duration::from_nanos(999_999_999));
+    format!("{:.0}", rounded_up.unwrap_or(jiff::Timestamp::MAX))
+}
+
+/// Why the gate let nothing through.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Error {
+    /// A variable has a bad value. The text names it.
+    Setting(String),
+    /// The URL can't be read.
+    Url(String),
+    /// The deadline is further off than the caller will wait.
+    PastCeiling(Pause),
+    /// A write was refused because the rules can't be read.
+    RulesDamaged(String),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Setting(problem) | Self::Url(problem) => f.write_str(problem),
+            Self::PastCeiling(pause) => write!(f, "{pause}; not sent, as that is past --max-wait"),
+            Self::RulesDamaged(damage) => write!(
+                f,
+                "{damage}; writes are refused until it is mended or `harnery pace forget --all` \
+                 discards it"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

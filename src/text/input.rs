@@ -1,0 +1,55 @@
+//! Files and standard input that users hand over.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+/// The most that is read into memory from any one source.
+pub const LIMIT: u64 = 256 << 20;
+
+/// Reads a file whole, or standard input for `-`.
+pub fn bytes(path: &Path) -> Result<Vec<u8>> {
+    if path == Path::new("-") {
+        return at_most(LIMIT, io::stdin().lock()).context("cannot read standard input");
+    }
+    let file = File::open(path).map_err(anyhow::Error::from);
+    file.and_then(|file| whole(&file)).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Reads an open file whole. One that is too large is refused before any of it is read.
+pub fn whole(file: &File) -> Result<Vec<u8>> {
+    within(LIMIT, file.metadata()?.len())?;
+    at_most(LIMIT, file)
+}
+
+/// As [`bytes`], for text.
+pub fn text(path: &Path) -> Result<String> {
+    Ok(decode(&bytes(path)?).into_owned())
+}
+
+/// UTF-8, or what a byte order mark says.
+pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The lines of a text with their numbers, whichever of LF, CRLF and CR ends them.
+pub fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'));
+    // Files that were joined with `cat` have a byte order mark in the middle.
+    (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}')))
+}
+
+/// Reads to the end, unless there are more than `limit` bytes.
+pub fn at_most(limit: u64, source: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(limit + 1).read_to_end(&mut bytes)?;
+    within(limit, bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+fn within(limit: u64, size: u64) -> Result<()> {
+    ensure!(size <= limit, "it is larger than the limit of {} MiB", limit >> 20);
+    Ok(())
+}
