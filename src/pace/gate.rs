@@ -11,6 +11,7 @@ use super::headers::Headers;
 use super::ledger::Ledger;
 use super::moment::Moment;
 use super::policy::Policy;
+use super::queue::Claim;
 use super::report::{Error, Event, Pause};
 use super::rule::{Rule, Rules};
 use super::rulebook::Rulebook;
@@ -124,8 +125,20 @@ impl Gate {
         Ok(Some(pause))
     }
 
+    /// The rules of a claim's site, unless they refuse it.
+    pub(super) fn rules_for(
+        &self,
+        site: &Site,
+        claim: &Claim,
+        now: Moment,
+    ) -> Result<Rules, Error> {
+        let rules = self.rules(site, claim.writes)?;
+        self.pause_in(&rules, &claim.origin, now)?;
+        Ok(rules)
+    }
+
     /// A site's rules. If the file is damaged a write is refused, and a read goes on with a warning.
-    pub(super) fn rules(&self, site: &Site, for_a_write: bool) -> Result<Rules, Error> {
+    fn rules(&self, site: &Site, for_a_write: bool) -> Result<Rules, Error> {
         let (rules, damage) = self.files.rulebook.of(site);
         match damage {
             Some(damage) if for_a_write => return Err(Error::RulesDamaged(format!("{damage:#}"))),

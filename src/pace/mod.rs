@@ -59,4 +59,3 @@ pub use waiter::{Access, Poll, Waiter};
 pub(crate) use report::{rfc3339, time_until};
 pub(crate) use site::{ip_of, parse_host, parse_url, site_name};
 pub(crate) use status::{RuleStatus, Scope, SiteStatus};
-pub(crate) use turn::Hop;

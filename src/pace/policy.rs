@@ -96,6 +96,12 @@ impl Policy {
         self.max_wait
     }
 
+    /// The mean gap between loads of the URL.
+    pub(crate) fn usual_gap(&self, url: &Url) -> Duration {
+        let paced = self.keeps_gap && !self.is_exempt(url);
+        if paced { self.window_for(url).at(0.5) } else { Duration::ZERO }
+    }
+
     pub(super) fn window_for(&self, url: &Url) -> Window {
         let host = address::host(url);
         let matching = self.site_windows.iter().filter(|(suffix, _)| is_under(host, suffix));

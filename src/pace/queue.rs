@@ -13,9 +13,9 @@ use super::rule::{LONGEST_INTERVAL, Rules};
 use super::site::Origin;
 
 /// How long a ticket lasts without being renewed, and a turn without its response headers.
-pub const LEASE: Duration = Duration::from_secs(5);
+const LEASE: Duration = Duration::from_secs(5);
 /// A waiter looks at least this often, to renew its ticket and to notice `pace forget`.
-pub const LONGEST_NAP: Duration = Duration::from_secs(1);
+const LONGEST_NAP: Duration = Duration::from_secs(1);
 
 /// A place in the order of arrival. It is the time of arrival where the clock allows, so it keeps
 /// its meaning when the ledger is lost.
@@ -86,11 +86,18 @@ pub struct Hold {
     pub nap: Duration,
 }
 
+impl Hold {
+    /// A wait that involves nobody else.
+    pub fn alone(left: Duration) -> Self {
+        Self { brake: Brake::Gap, ahead: 0, estimate: left, nap: left.min(LONGEST_NAP) }
+    }
+}
+
+/// What holds a claim once any deadline has passed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Brake {
     Gap,
     Interval,
-    Deadline,
 }
 
 impl Queue {
@@ -217,7 +224,7 @@ impl Queue {
         let ahead: Vec<&Ticket> = self.tickets[..index].iter().filter(goes_first).collect();
         let flight = self.flight.filter(|_| claim.window.is_some());
         let (due, brake) = self.due(claim, interval, now);
-        let (due, brake) = deadline.map_or((due, brake), |at| (at.max(due), Brake::Deadline));
+        let due = due.max(deadline.unwrap_or_default());
         if due <= now && ahead.is_empty() && flight.is_none() {
             return None;
         }

@@ -39,6 +39,13 @@ pub struct Wait {
     pub poll_in: Duration,
 }
 
+impl Wait {
+    /// A gap that its caller sits out before it joins the queue.
+    pub(crate) fn for_gap(site: Site, gap: Duration) -> Self {
+        Self { site, reason: Reason::Gap, is_new: true, ahead: 0, remaining: gap, poll_in: gap }
+    }
+}
+
 /// The brake that holds a request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::moment::Moment;
-use super::report::Error;
-use super::site::{Origin, Site};
+use super::report::Pause;
+use super::signal::Trigger;
+use super::site::Site;
 use super::waiter::{Access, Pass, Waiter};
 
 /// Permission to send one request now.
@@ -16,28 +16,19 @@ use super::waiter::{Access, Pass, Waiter};
 #[derive(Debug)]
 #[must_use = "dropping a turn starts the gap, so keep it until the response headers arrive"]
 pub struct Turn {
-    /// `None` once the turn has ended.
-    pass: Option<Pass>,
-    site: Option<Site>,
-    waited: Duration,
-}
-
-/// How a redirect hop gets through the gate.
-pub(crate) enum Hop {
-    /// It shares its first request's turn.
-    Now(Turn),
-    /// It has met a brake, so the turn has ended, and it must wait for another.
-    Later(Waiter),
+    pub(super) pass: Pass,
+    pub(super) waited: Duration,
+    ended: bool,
 }
 
 impl Turn {
     pub(super) fn new(pass: Pass, waited: Duration) -> Self {
-        Self { site: (!pass.exempt).then(|| pass.site.clone()), pass: Some(pass), waited }
+        Self { pass, waited, ended: false }
     }
 
     /// The site whose turn this is, or `None` for an exempt host.
     pub fn site(&self) -> Option<&Site> {
-        self.site.as_ref()
+        (!self.pass.exempt).then_some(&self.pass.site)
     }
 
     /// How long the request was held.
@@ -45,31 +36,33 @@ impl Turn {
         self.waited
     }
 
-    /// Ends the turn, and returns the time until this caller's next load of the site could leave.
+    /// Ends the turn, as dropping it does, and returns the gap that this caller now owes the site.
     pub fn finish(mut self) -> Duration {
         self.end()
     }
 
-    /// Carries the turn on to the next request of a redirect.
-    pub(crate) fn hop(mut self, url: &Url, access: Access) -> Result<Hop, Error> {
-        let Some(pass) = self.pass.clone() else {
-            unreachable!("only ending a turn takes its pass")
-        };
-        let writes = access != Access::Read;
-        let (origin, now) = (Origin::of(url), Moment::now());
-        let rules = pass.gate.rules(&Site::of(url), writes)?;
-        let paused = pass.gate.pause_in(&rules, &origin, now)?.is_some();
-        if paused || (writes && !rules.interval(&origin, now).is_zero()) {
-            self.end();
-            return Ok(Hop::Later(pass.gate.enter(url, access).resuming(&pass)));
-        }
-        Ok(Hop::Now(self))
+    /// The waiter for the next hop of a redirect from `from`, which shares this turn unless it
+    /// meets a brake. `pause` is what the redirect itself asked for.
+    pub(crate) fn redirect(
+        self,
+        from: &Url,
+        pause: Option<&Pause>,
+        to: &Url,
+        access: Access,
+    ) -> Waiter {
+        let gate = self.pass.gate.clone();
+        // A redirect's Retry-After is about following it, wherever it leads.
+        let asked_to_wait = pause.is_some_and(|pause| pause.cause.trigger == Trigger::RetryAfter);
+        gate.enter(to, access)
+            .following(self, asked_to_wait.then(|| gate.enter(from, Access::Part)))
     }
 
     fn end(&mut self) -> Duration {
-        let Some(mut pass) = self.pass.take().filter(|pass| !pass.exempt) else {
+        let pass = &mut self.pass;
+        let leaves_a_trace = !pass.exempt && pass.access != Access::Part;
+        if std::mem::replace(&mut self.ended, true) || !leaves_a_trace {
             return Duration::ZERO;
-        };
+        }
         let gap = pass.window.map(|_| pass.draw_gap());
         pass.update(|queue, claim, now| queue.finish(claim, now, gap));
         pass.claim.window.and(gap).unwrap_or_default()

@@ -8,7 +8,7 @@ use url::Url;
 use super::gate::Gate;
 use super::moment::Moment;
 use super::policy::Window;
-use super::queue::{Brake, Claim, Hold, LONGEST_NAP, Queue};
+use super::queue::{Brake, Claim, Hold, Queue};
 use super::report::{Error, Event, Reason, Wait};
 use super::rule::Rules;
 use super::site::{Origin, Site};
@@ -24,6 +24,8 @@ pub enum Access {
     Write,
     /// A click or the like, which loads nothing itself. It keeps the learned interval.
     Action,
+    /// An asset, frame or call of a page that is already loading. Only a deadline holds it.
+    Part,
 }
 
 impl Access {
@@ -47,9 +49,9 @@ pub enum Poll {
 pub(super) struct Pass {
     pub gate: Gate,
     pub site: Site,
+    pub access: Access,
     pub claim: Claim,
-    /// The site's window, even if this request skips the gap. `None` for an exempt host or an
-    /// action, neither of which starts a gap.
+    /// The site's window, even if this request skips the gap. `None` if it starts no gap.
     pub window: Option<Window>,
     pub exempt: bool,
 }
@@ -86,28 +88,41 @@ pub struct Waiter {
     holds_ticket: bool,
     /// While the ledger can't be used: when this waiter will go without it.
     alone_until: Option<Instant>,
+    /// For a redirect hop: its first request's turn, and a pause elsewhere that it must sit out.
+    shared_turn: Option<Box<Turn>>,
+    detour: Option<Box<Waiter>>,
 }
 
 impl Waiter {
     pub(super) fn new(gate: Gate, url: &Url, access: Access) -> Self {
         let policy = gate.policy();
         let exempt = policy.is_exempt(url);
-        let window = (!exempt && access != Access::Action).then(|| policy.window_for(url));
+        let is_load = matches!(access, Access::Read | Access::Write);
+        let window = (is_load && !exempt).then(|| policy.window_for(url));
         let claim = Claim {
             origin: Origin::of(url),
             window: window.filter(|_| policy.keeps_gap()),
-            writes: access != Access::Read,
+            writes: matches!(access, Access::Write | Access::Action),
             number: None,
         };
-        let pass = Pass { gate, site: Site::of(url), claim, window, exempt };
-        Self { pass, first_held: None, told: None, holds_ticket: false, alone_until: None }
+        Self {
+            pass: Pass { gate, site: Site::of(url), access, claim, window, exempt },
+            first_held: None,
+            told: None,
+            holds_ticket: false,
+            alone_until: None,
+            shared_turn: None,
+            detour: None,
+        }
     }
 
-    /// Takes over the place of a turn that had to stop between two redirect hops.
-    pub(super) fn resuming(mut self, earlier: &Pass) -> Self {
-        if earlier.site == self.pass.site {
-            self.pass.claim.number = earlier.claim.number;
+    pub(super) fn following(mut self, turn: Turn, detour: Option<Self>) -> Self {
+        if turn.pass.site == self.pass.site {
+            // If the hop has to queue, it does so from its first request's place.
+            self.pass.claim.number = turn.pass.claim.number;
         }
+        self.shared_turn = detour.is_none().then(|| Box::new(turn));
+        self.detour = detour.map(Box::new);
         self
     }
 
@@ -125,8 +140,22 @@ impl Waiter {
     ///
     /// A waiter that isn't polled for 5 s lets others pass, and regains its place at the next poll.
     pub fn poll(&mut self) -> Result<Poll, Error> {
+        if let Some(detour) = &mut self.detour {
+            if let pending @ Poll::Pending(_) = detour.poll()? {
+                self.first_held.get_or_insert_with(Instant::now);
+                return Ok(pending);
+            }
+            self.detour = None;
+        }
+        // A hop that meets a brake ends the shared turn here, before it waits.
+        if let Some(mut turn) = self.shared_turn.take()
+            && self.is_unbraked(&self.current_rules(Moment::now())?)
+        {
+            turn.waited = Duration::ZERO;
+            return Ok(Poll::Ready(*turn));
+        }
+
         let (hold, rules) = self.look()?;
-        self.holds_ticket = hold.is_some();
         let Some(hold) = hold else {
             let waited = self.first_held.take().map(|since| since.elapsed()).unwrap_or_default();
             let turn = Turn::new(self.pass.clone(), waited);
@@ -155,36 +184,39 @@ impl Waiter {
         Ok(Poll::Pending(wait))
     }
 
-    fn look(&mut self) -> Result<(Option<Hold>, Rules), Error> {
-        let (gate, site) = (self.pass.gate.clone(), self.pass.site.clone());
-        let current_rules = |claim: &Claim, now| {
-            let rules = gate.rules(&site, claim.writes)?;
-            let pause = gate.pause_in(&rules, &claim.origin, now)?;
-            Ok::<_, Error>((rules, pause))
-        };
+    /// The site's rules, unless they refuse this request.
+    fn current_rules(&self, now: Moment) -> Result<Rules, Error> {
+        self.pass.gate.rules_for(&self.pass.site, &self.pass.claim, now)
+    }
 
-        let claim = &self.pass.claim;
-        if claim.window.is_none() && !self.holds_ticket {
-            // Without a gap or a brake there is nothing to queue for.
-            let (rules, pause) = current_rules(claim, Moment::now())?;
-            let spaced = claim.writes && !rules.interval(&claim.origin, Moment::now()).is_zero();
-            if pause.is_none() && !spaced {
-                return Ok((None, rules));
+    fn is_unbraked(&self, rules: &Rules) -> bool {
+        let (claim, now) = (&self.pass.claim, Moment::now());
+        rules.deadline(&claim.origin, now).is_none()
+            && (!claim.writes || rules.interval(&claim.origin, now).is_zero())
+    }
+
+    fn look(&mut self) -> Result<(Option<Hold>, Rules), Error> {
+        if self.pass.claim.window.is_none() && !self.holds_ticket {
+            let rules = self.current_rules(Moment::now())?;
+            if self.pass.access == Access::Part || self.is_unbraked(&rules) {
+                let deadline = rules.deadline(&self.pass.claim.origin, Moment::now());
+                return Ok((deadline.map(|until| Hold::alone(until - Moment::now())), rules));
             }
         }
 
         // The rules are read under the lock: whoever ended the last turn had recorded its rule.
-        let next_gap = self.pass.draw_gap();
+        let (gate, site, next_gap) =
+            (self.pass.gate.clone(), self.pass.site.clone(), self.pass.draw_gap());
         let stepped = self.pass.update(|queue, claim, now| {
-            let (rules, _) = current_rules(claim, now)?;
-            Ok((queue.step(claim, &rules, now, next_gap), rules))
+            let rules = gate.rules_for(&site, claim, now)?;
+            Ok::<_, Error>((queue.step(claim, &rules, now, next_gap), rules))
         });
-        if let Some(stepped) = stepped {
-            self.alone_until = None;
-            return stepped;
-        }
-        let (rules, _) = current_rules(&self.pass.claim, Moment::now())?;
-        Ok((self.hold_alone(&rules), rules))
+        let Some((hold, rules)) = stepped.transpose()? else {
+            let rules = self.current_rules(Moment::now())?;
+            return Ok((self.hold_alone(&rules), rules));
+        };
+        (self.holds_ticket, self.alone_until) = (hold.is_some(), None);
+        Ok((hold, rules))
     }
 
     /// Waits out the place in the queue as far as it can be known, and at least one gap.
@@ -207,8 +239,7 @@ impl Waiter {
             });
             until.saturating_duration_since(Instant::now())
         });
-        let nap = left.min(LONGEST_NAP);
-        (!left.is_zero()).then_some(Hold { brake: Brake::Gap, ahead: 0, estimate: left, nap })
+        (!left.is_zero()).then(|| Hold::alone(left))
     }
 }
 

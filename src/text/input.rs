@@ -11,11 +11,19 @@ pub const LIMIT: u64 = 256 << 20;
 
 /// Reads a file whole, or standard input for `-`.
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
-    if path == Path::new("-") {
-        return at_most(LIMIT, io::stdin().lock()).context("cannot read standard input");
-    }
-    let file = File::open(path).map_err(anyhow::Error::from);
-    file.and_then(|file| whole(&file)).with_context(|| format!("cannot read {}", path.display()))
+    let read = || {
+        if is_stdin(path) { at_most(LIMIT, io::stdin().lock()) } else { whole(&File::open(path)?) }
+    };
+    read().with_context(|| format!("cannot read {}", name(path)))
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What to call the source in a message.
+pub fn name(path: &Path) -> String {
+    if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
 }
 
 /// Reads an open file whole. One that is too large is refused before any of it is read.
