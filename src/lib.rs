@@ -4,9 +4,24 @@
 
 #![warn(missing_docs)]
 
+mod cli;
+mod cmd;
+mod cookies;
 mod disk;
+mod failure;
+mod fetch;
+mod http;
+mod net;
+mod output;
 pub mod pace;
 mod sync;
 #[cfg(test)]
 mod testing;
 mod text;
+
+/// The `harnery` binary. It is no part of the library's interface.
+#[doc(hidden)]
+pub fn command_line() -> std::process::ExitCode {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    cmd::run(&words).code().into()
+}

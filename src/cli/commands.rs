@@ -1,0 +1,279 @@
+//! Every command, with the words of its manual.
+
+use super::flags::*;
+use super::table::Command;
+use super::verbs;
+
+type Entries = &'static [(&'static str, &'static str)];
+
+const HOME_VARIABLES: Entries = &[
+    ("HARNERY_HOME", "One folder for all the files below."),
+    ("XDG_CACHE_HOME, XDG_STATE_HOME", "Stand in for ~/.cache and ~/.local/state."),
+    ("NO_COLOR", "Turns colour off."),
+];
+
+const PACE_VARIABLES: Entries = &[
+    (
+        "HARNERY_PACE_MIN_MS, HARNERY_PACE_MAX_MS",
+        "The window from which gaps are drawn (3000 and 9000). If only one is set and it passes \
+         the other's default, the other follows it.",
+    ),
+    (
+        "HARNERY_PACE_SITES",
+        "Windows by host suffix, where the longest match wins: \
+         example.com=20s-60s,api.example.org=0",
+    ),
+    ("HARNERY_PACE_EXEMPT", "More host suffixes that need no gap, separated by commas."),
+    ("HARNERY_PACE", "off, 0, false or no skips the gap. A server's pause still holds."),
+    ("HARNERY_PACE_MAX_WAIT", "The default for --max-wait."),
+];
+
+const PROXY_VARIABLES: Entries = &[(
+    "http_proxy, https_proxy, all_proxy, no_proxy",
+    "Choose a proxy for each request, as in curl. They may be in capitals.",
+)];
+
+const TLS_VARIABLES: Entries =
+    &[("SSL_CERT_FILE, SSL_CERT_DIR", "Stand in for the system's certificate store.")];
+
+const BROWSER_VARIABLES: Entries = &[
+    ("CHROME", "The Chromium or Chrome to run, in place of the one on PATH."),
+    ("HARNERY_BROWSER_ARGS", "More flags for the browser, split as a shell would."),
+];
+
+const SESSION_VARIABLES: Entries = &[("HARNERY_SESSION", "The default for --name.")];
+
+pub const FILES: Entries = &[
+    ("~/.cache/harnery/pace.json", "The ledger of turns. If it is damaged, it counts as empty."),
+    (
+        "~/.local/state/harnery/rules.json",
+        "The pauses that servers have asked for. If it is damaged, writes are refused and reads \
+         go on with a warning, until harnery pace forget --all.",
+    ),
+    (
+        "~/.local/state/harnery/cookies.json",
+        "The cookie jar, in Playwright's storage-state shape. If it is damaged, that is an error \
+         and the file stays untouched.",
+    ),
+    ("~/.local/state/harnery/session-NAME.sock", "The socket of a running session."),
+];
+
+pub const HARNERY: Command = Command {
+    description: &[
+        "Every page load, from every command and every process of the user, passes one gate. \
+         Loads of a site take turns, first come first served, a random 3 to 9 seconds apart. A \
+         site is a registrable domain. Local and private hosts are exempt.",
+        "When a response asks for a pause, by Retry-After, a spent quota, a 429 or a 503, every \
+         request to that origin waits until it ends. A pause longer than --max-wait makes each \
+         command exit 75 at once, with nothing sent. After a block, the origin also gets a longer \
+         gap, which halves every 30 minutes.",
+        "Results go to standard output and all else to standard error. A TIME is 500ms, 30s, 10m \
+         or 2h, and a bare number is seconds. A URL without a scheme is https, or http for a local \
+         host.",
+    ],
+    flags: &[&[QUIET, HELP, VERSION]],
+    subcommands: &[FETCH, BROWSE, SESSION, PACE, COOKIES, GENERATE],
+    examples: &[
+        ("Fetch a page", "harnery fetch example.com"),
+        ("Read it after its scripts have run", "harnery browse example.com"),
+        ("See who is waiting, and why", "harnery pace ls"),
+    ],
+    variables: &[
+        PACE_VARIABLES,
+        PROXY_VARIABLES,
+        TLS_VARIABLES,
+        BROWSER_VARIABLES,
+        SESSION_VARIABLES,
+        HOME_VARIABLES,
+    ],
+    ..Command::new("harnery", "COMMAND", "Read the web at a human pace, through one shared gate")
+};
+
+const FETCH: Command = Command {
+    description: &[
+        "Sends an HTTP request through the gate, follows redirects, and streams the decoded body \
+         to standard output. The flags are curl's, so a browser's \"Copy as cURL\" works with its \
+         first word replaced. Credentials and -H headers don't follow a redirect to another origin.",
+        "With several URLs or --urls, sites run side by side, each at its own pace. Bodies come \
+         out whole, in the order of the list. Lines of --json come out as they finish. The exit \
+         status is the first of 75, 1 and 22 that any URL had.",
+        "--json adds headers, and one of body, body_base64 and file, to url, final_url, status, \
+         waited_ms, retry_at and error.",
+    ],
+    flags: &[
+        &[REQUEST, HEADER, DATA, DATA_RAW, DATA_BINARY, COOKIE, USER, REFERER, HEAD],
+        &[INCLUDE, OUTPUT, FAIL, JSON, NO_FOLLOW, MAX_REDIRS, RETRY],
+        &[URLS, JOBS, OUTPUT_DIR, SKIP_EXISTING],
+        PACING,
+        &[TIMEOUT, CACERT],
+        CONNECTION,
+        &[URL, SILENT, LOCATION, SHOW_ERROR, COMPRESSED, GLOBOFF],
+    ],
+    examples: &[
+        (
+            "Save a page, and try again after a block",
+            "harnery fetch --retry 2 -o page.html example.com",
+        ),
+        ("Post a form", "harnery fetch -d q=rust example.com/search"),
+        (
+            "Fetch a list, or resume one",
+            "harnery fetch --urls urls.txt --output-dir pages --skip-existing",
+        ),
+    ],
+    variables: &[PACE_VARIABLES, PROXY_VARIABLES, TLS_VARIABLES, HOME_VARIABLES],
+    ..Command::new("fetch", "[URL...]", "Fetch over plain HTTP, with the shared cookie jar")
+};
+
+const BROWSE: Command = Command {
+    description: &[
+        "Loads one page in Chromium, on a throw-away profile filled from the cookie jar, and \
+         prints its visible text. Cookie changes go back into the jar.",
+        "--batch runs the verbs of harnery-session(1) after the load, and stops at the first that \
+         fails. Put quotes round an operand that holds a space or a semicolon. Refs such as @e3 \
+         are the ones that --snapshot prints for the same page.",
+        "--login opens a window for a person, who needs no gap, and ends when it is closed.",
+    ],
+    flags: &[
+        VIEWS,
+        &[SCREENSHOT, FULL_PAGE, EVAL, JSON, WAIT_FOR, BATCH, LOGIN],
+        BROWSER,
+        PACING,
+        &[TIMEOUT],
+        CONNECTION,
+    ],
+    examples: &[
+        ("Read a page", "harnery browse example.com"),
+        ("Follow its first link", "harnery browse example.com --batch 'click @e1; text'"),
+        ("Sign in by hand, once", "harnery browse --login example.com/login"),
+    ],
+    variables: &[PACE_VARIABLES, PROXY_VARIABLES, BROWSER_VARIABLES, HOME_VARIABLES],
+    ..Command::new("browse", "URL", "Read one page in Chromium")
+};
+
+const SESSION: Command = Command {
+    description: &[
+        "The first open starts Chromium in the background, behind a Unix socket that only its \
+         owner can reach. The session keeps the browser options of that open. It ends with close, \
+         or after an idle hour unless it is headed. Pacing settings belong to each verb.",
+        "A TARGET is a CSS selector, or a ref from snapshot such as @e3. A ref lasts as long as \
+         its element. An ambiguous or stale TARGET is an error.",
+        "Every top-level load takes a turn, whether a verb, a link, a form, a script or a popup \
+         started it. An action that navigates returns after the load. If the load, or one of the \
+         page's own calls, is blocked, the verb exits 75. Ctrl-C cancels whatever is waiting, for \
+         good, and the session lives on.",
+    ],
+    flags: &[&[NAME, JSON], PACING, &[TIMEOUT]],
+    subcommands: verbs::OF_A_SESSION,
+    examples: &[
+        (
+            "Sign in",
+            "harnery session open example.com/login --snapshot -i\n\
+             harnery session fill @e1 ada\n\
+             harnery session fill @e2 - < password.txt\n\
+             harnery session click @e3",
+        ),
+        (
+            "Read a page, and sit out any pause of up to ten minutes",
+            "harnery session goto example.com/inbox --text --max-wait 10m",
+        ),
+        (
+            "Finish, and go on without a browser",
+            "harnery session close\nharnery fetch example.com/inbox",
+        ),
+    ],
+    variables: &[
+        PACE_VARIABLES,
+        PROXY_VARIABLES,
+        BROWSER_VARIABLES,
+        SESSION_VARIABLES,
+        HOME_VARIABLES,
+    ],
+    ..Command::new("session", "VERB", "Drive a Chromium that stays open between commands")
+};
+
+const PACE: Command = Command {
+    description: &[
+        "ls changes nothing. forget drops the gap and the rules of a site with all its origins, \
+         or, given a URL, the gap and that origin's rule. Waiters notice within a second or two, \
+         and keep their order.",
+        "wait takes a turn and returns, so that another tool can load the URL. It uses no network, \
+         so it can't see that tool's response, and the gap runs from its return.",
+    ],
+    flags: &[&[JSON]],
+    subcommands: &[
+        Command::new("ls", "", "List sites and origins with their turns and pauses")
+            .with(&[&[SITES]]),
+        Command::new("forget", "[SITE|URL...]", "Drop a site's gap and rules").with(&[&[ALL]]),
+        Command::new("wait", "URL", "Take a turn, for another tool").with(&[PACING]),
+    ],
+    examples: &[
+        ("Gate curl", "harnery pace wait example.com && curl https://example.com"),
+        ("See what the gate knows", "harnery pace ls"),
+        ("Start afresh with a site", "harnery pace forget example.com"),
+    ],
+    variables: &[PACE_VARIABLES, HOME_VARIABLES],
+    ..Command::new("pace", "COMMAND", "See and clear what the gate knows; gate another tool")
+};
+
+const COOKIES: Command = Command {
+    description: &[
+        "One jar serves fetch, browse and session, session cookies included. import reads \
+         Playwright's storage state, Netscape cookies.txt and the JSON of browser extensions. It \
+         takes every good cookie, names each bad one, and exits 1 if there was any.",
+    ],
+    flags: &[&[COOKIE_JAR, JSON]],
+    subcommands: &[
+        Command::new("ls", "[SITE]", "List cookies, without their values"),
+        Command::new("import", "FILE", "Add the cookies of a file; - reads standard input"),
+        Command::new("export", "", "Write the jar to standard output").with(&[&[NETSCAPE]]),
+        Command::new("clear", "[SITE...]", "Delete a site's cookies").with(&[&[ALL]]),
+    ],
+    examples: &[
+        (
+            "Lend the jar to curl",
+            "harnery cookies export --netscape > cookies.txt\ncurl -b cookies.txt https://example.com",
+        ),
+        ("Take in a browser's cookies", "harnery cookies import cookies.txt"),
+        ("Sign out of a site", "harnery cookies clear example.com"),
+    ],
+    variables: &[HOME_VARIABLES],
+    ..Command::new("cookies", "COMMAND", "List, import, export and clear the cookie jar")
+};
+
+const GENERATE: Command = Command {
+    description: &["Writes the man pages to DIR/man/man1, and completions to \
+         DIR/bash-completion/completions, DIR/zsh/site-functions and \
+         DIR/fish/vendor_completions.d. bash and fish look under ~/.local/share by themselves. \
+         zsh needs its folder added to fpath, and man may need DIR/man added to MANPATH."],
+    examples: &[("Install them for this user", "harnery generate ~/.local/share")],
+    variables: &[HOME_VARIABLES],
+    ..Command::new("generate", "DIR", "Write man pages and shell completions")
+};
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::cli::table::Route;
+
+    #[test]
+    fn no_spelling_means_two_things() {
+        for route in Route::to(&HARNERY).descendants() {
+            let shorts = route.flags().filter_map(|flag| flag.short).map(String::from);
+            let mut seen = HashSet::new();
+            for spelling in route.flags().map(|flag| flag.long.to_owned()).chain(shorts) {
+                assert!(seen.insert(spelling.clone()), "{spelling} twice in {}", route.name());
+            }
+        }
+    }
+
+    #[test]
+    fn every_help_fits_80_columns() {
+        for route in Route::to(&HARNERY).descendants() {
+            for line in crate::cli::help::of(&route).lines() {
+                assert!(line.len() <= 80, "{line}");
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Every flag.
+
+use super::table::Flag;
+
+macro_rules! flags {
+    ($($name:ident: $short:literal $long:literal $value:literal $help:literal;)*) => {
+        $(pub const $name: Flag = Flag::new($short, $long, $value, $help);)*
+    };
+}
+
+flags! {
+    HELP: 'h' "help" "" "Show this help";
+    VERSION: 'V' "version" "" "Show the version";
+    QUIET: 'q' "quiet" "" "Silence waits and progress, but not errors";
+    JSON: ' ' "json" "" "Print one JSON object per line, for failures too";
+
+    NO_PACE: ' ' "no-pace" "" "Skip the gap; a server's pause still holds";
+    MAX_WAIT: ' ' "max-wait" "TIME" "Exit 75 if a server's pause is longer (30s)";
+    TIMEOUT: ' ' "timeout" "TIME" "Give up after this long to connect, or of silence (30s)";
+
+    RESOLVE: ' ' "resolve" "HOST:PORT:ADDR" "Use ADDR for HOST, or for any host with *";
+    PROXY: 'x' "proxy" "URL" "Go through this HTTP or SOCKS proxy";
+    USER_AGENT: 'A' "user-agent" "TEXT" "Send this User-Agent";
+    INSECURE: 'k' "insecure" "" "Accept any certificate";
+    COOKIE_JAR: ' ' "cookie-jar" "FILE" "Use this jar instead of the shared one";
+    NO_COOKIES: ' ' "no-cookies" "" "Neither read nor write a jar";
+
+    REQUEST: 'X' "request" "METHOD" "Use this method";
+    HEADER: 'H' "header" "HEADER" "Send 'Name: value'; 'Name:' sends none; @file reads lines";
+    DATA: 'd' "data" "DATA" "POST this; @file or @- reads it, without line ends";
+    DATA_RAW: ' ' "data-raw" "DATA" "POST this, even if it starts with @";
+    DATA_BINARY: ' ' "data-binary" "DATA" "POST this; @file or @- reads it byte for byte";
+    COOKIE: 'b' "cookie" "PAIRS|FILE" "Also send 'a=1; b=2', or a cookie file's cookies";
+    USER: 'u' "user" "USER:PASSWORD" "Use basic authentication";
+    REFERER: 'e' "referer" "URL" "Send this Referer";
+    HEAD: 'I' "head" "" "Send HEAD, and print the headers";
+    INCLUDE: 'i' "include" "" "Print the headers before the body";
+    OUTPUT: 'o' "output" "FILE" "Save a whole, successful body; a failure leaves FILE alone";
+    FAIL: 'f' "fail" "" "Print no body for a status of 400 or more";
+    SILENT: 's' "silent" "" "The same as --quiet";
+    CACERT: ' ' "cacert" "FILE" "Trust the certificates in this PEM file alone";
+    MAX_REDIRS: ' ' "max-redirs" "N" "Follow at most N redirects (20)";
+    NO_FOLLOW: ' ' "no-follow" "" "Stop at the first response";
+    RETRY: ' ' "retry" "N" "Repeat an idempotent request after a block, N times (0)";
+    URL: ' ' "url" "URL" "The same as a URL operand";
+    URLS: ' ' "urls" "FILE" "Fetch each line of FILE, or of standard input for -";
+    JOBS: 'j' "jobs" "N" "Run at most N requests of a list at once (16)";
+    OUTPUT_DIR: ' ' "output-dir" "DIR" "Save each body under DIR, named by host and path";
+    SKIP_EXISTING: ' ' "skip-existing" "" "Skip a URL whose file exists";
+    LOCATION: 'L' "location" "" "Accepted for curl's sake: redirects are followed";
+    SHOW_ERROR: 'S' "show-error" "" "Accepted for curl's sake: errors are shown";
+    COMPRESSED: ' ' "compressed" "" "Accepted for curl's sake: bodies are decoded";
+    GLOBOFF: 'g' "globoff" "" "Accepted for curl's sake: a URL is never a pattern";
+
+    HEADED: ' ' "headed" "" "Show the browser's window";
+    PROFILE: ' ' "profile" "DIR" "Keep the browser's profile in DIR";
+    VIEWPORT: ' ' "viewport" "WxH" "Give pages this size (1280x720)";
+    TEXT: ' ' "text" "" "Print the page's visible text";
+    HTML: ' ' "html" "" "Print the DOM after scripts";
+    SNAPSHOT: ' ' "snapshot" "" "Print the accessibility tree, with refs";
+    INTERACTIVE: 'i' "interactive" "" "Keep only the controls in a snapshot";
+    SCREENSHOT: ' ' "screenshot" "FILE" "Save a picture of the page";
+    FULL_PAGE: ' ' "full-page" "" "Picture the whole page, not just the viewport";
+    EVAL: ' ' "eval" "JS" "Print the value of a script";
+    WAIT_FOR: ' ' "wait-for" "SELECTOR" "After the load, wait until this is visible";
+    BATCH: ' ' "batch" "STEPS" "Run verbs that ; or line ends separate";
+    LOGIN: ' ' "login" "" "Open a window to sign in by hand, and save its cookies";
+    CONFIRM: ' ' "confirm" "" "Answer OK to a confirm or prompt dialog, not Cancel";
+    NAME: ' ' "name" "NAME" "Use this session (default)";
+
+    ALL: ' ' "all" "" "Every site";
+    SITES: ' ' "sites" "" "Print the names of the sites alone";
+    NETSCAPE: ' ' "netscape" "" "Write cookies.txt, as curl, wget and yt-dlp read it";
+}
+
+pub const PACING: &[Flag] = &[NO_PACE, MAX_WAIT];
+pub const CONNECTION: &[Flag] = &[RESOLVE, PROXY, USER_AGENT, INSECURE, COOKIE_JAR, NO_COOKIES];
+pub const BROWSER: &[Flag] = &[HEADED, PROFILE, VIEWPORT];
+pub const VIEWS: &[Flag] = &[TEXT, HTML, SNAPSHOT, INTERACTIVE];

@@ -1,0 +1,122 @@
+//! `harnery cookies`.
+
+use std::io::BufWriter;
+use std::io::Write;
+use std::time::{Duration, UNIX_EPOCH};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::options;
+use crate::cli::{Args, flags};
+use crate::cookies::{self, Cookie, Import, JarFile, unix_now};
+use crate::disk::Fields;
+use crate::failure::Exit;
+use crate::output::{self, Console, table};
+use crate::pace::{Site, parse_url, rfc3339};
+use crate::text::{counted, input};
+
+fn jar(args: &Args) -> Result<JarFile> {
+    options::jar_path(args).map(JarFile::new)
+}
+
+fn site(text: &str) -> Result<Site> {
+    Ok(Site::of(&parse_url(text.trim_start_matches('.'))?))
+}
+
+fn live(args: &Args) -> Result<(Vec<Cookie>, Fields)> {
+    let (mut cookies, fields) = jar(args)?.read_all()?;
+    let now = unix_now();
+    cookies.retain(|cookie| !cookie.has_expired(now));
+    Ok((cookies, fields))
+}
+
+pub fn ls(args: &Args) -> Result<()> {
+    let wanted = args.parse_operands(site)?.pop();
+    let (mut cookies, _) = live(args)?;
+    cookies.retain(|cookie| wanted.as_ref().is_none_or(|site| site.as_str() == cookie.site()));
+    cookies.sort_by_cached_key(|cookie| (cookie.site().to_owned(), cookie.host().to_owned()));
+    if args.has(&flags::JSON) {
+        let line = |cookie: &Cookie| {
+            let mut line = json!(cookie);
+            line.as_object_mut().map(|fields| fields.remove("value"));
+            format!("{line}\n")
+        };
+        return output::print(&cookies.iter().map(line).collect::<String>());
+    }
+    let rows: Vec<_> = cookies.iter().map(row).collect();
+    output::print(&table::render(["DOMAIN", "PATH", "NAME", "EXPIRES", "FLAGS"], &rows))
+}
+
+fn row(cookie: &Cookie) -> [String; 5] {
+    let date = || {
+        rfc3339(UNIX_EPOCH + Duration::from_secs((cookie.expires as u64).min(1 << 40)))[..10]
+            .to_owned()
+    };
+    let flags = [(cookie.secure, "Secure"), (cookie.http_only, "HttpOnly")];
+    let flags: Vec<_> =
+        flags.into_iter().filter_map(|(is_set, name)| is_set.then_some(name)).collect();
+    let expires = if cookie.is_session() { "session".into() } else { date() };
+    [cookie.domain.clone(), cookie.path.clone(), cookie.name.clone(), expires, flags.join(" ")]
+}
+
+pub fn import(args: &Args, console: &Console) -> Result<Exit> {
+    let path = args.operand_path();
+    let import = Import::read(&path)?;
+    if !import.cookies.is_empty() || !import.origins.is_empty() {
+        jar(args)?.update(None, |cookies, fields| {
+            cookies::merge(cookies, &import.cookies);
+            let origins = origins(fields);
+            origins.retain(|old| !import.origins.iter().any(|new| new["origin"] == old["origin"]));
+            origins.extend(import.origins.iter().cloned());
+        })?;
+    }
+    for refusal in &import.refused {
+        console.error(&format!("{}, {refusal}", input::name(&path)));
+    }
+    let (taken, expired, refused) = (import.cookies.len(), import.expired, import.refused.len());
+    if args.has(&flags::JSON) {
+        output::print_json(
+            &json!({"imported": taken, "expired": expired, "refused": import.refused}),
+        )?;
+    } else {
+        let left =
+            [(expired, "expired"), (refused, "bad")].into_iter().filter(|(count, _)| *count > 0);
+        let left: String = left.map(|(count, why)| format!(", left {count} {why}")).collect();
+        output::print(&format!("imported {}{left}", counted(taken, "cookie")))?;
+    }
+    Ok(if refused == 0 { Exit::Done } else { Exit::Failed })
+}
+
+/// The list of local storage, by origin, in a jar's fields.
+fn origins(fields: &mut Fields) -> &mut Vec<Value> {
+    let origins = fields.entry("origins").or_insert(Value::Null);
+    if !origins.is_array() {
+        *origins = json!([]);
+    }
+    origins.as_array_mut().expect("it was just made a list")
+}
+
+pub fn export(args: &Args) -> Result<()> {
+    let (cookies, mut fields) = live(args)?;
+    if !args.has(&flags::NETSCAPE) {
+        return output::print_json(&json!({"cookies": cookies, "origins": origins(&mut fields)}));
+    }
+    let mut out = BufWriter::new(output::raw_stdout()?);
+    let written = cookies::write_netscape(&cookies, &mut out).and_then(|()| out.flush());
+    written.map_err(crate::failure::ClosedPipe::or_other)
+}
+
+pub fn clear(args: &Args) -> Result<()> {
+    let sites = options::operands_or_all(args, site)?;
+    let goes = |name: &str| sites.is_empty() || sites.iter().any(|site| site.as_str() == name);
+    let cleared = jar(args)?.update(None, |cookies, fields| {
+        let site_of = |storage: &Value| site(storage["origin"].as_str()?).ok();
+        origins(fields).retain(|storage| !goes(site_of(storage).as_ref().map_or("", Site::as_str)));
+        cookies.extract_if(.., |cookie| goes(cookie.site())).count()
+    })?;
+    if args.has(&flags::JSON) {
+        return output::print_json(&json!({"cleared": cleared}));
+    }
+    output::print(&format!("cleared {}", counted(cleared, "cookie")))
+}

@@ -1,0 +1,117 @@
+//! `harnery fetch`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use url::Url;
+
+use super::{curl_flags, options};
+use crate::cli::Args;
+use crate::cli::flags::*;
+use crate::cookies::{Jar, JarFile};
+use crate::failure::{Exit, Failure};
+use crate::fetch::single::Single;
+use crate::fetch::{Presentation, list, urls};
+use crate::http::{Client, Fetcher, Trust};
+use crate::output::{self, Console, Summary};
+use crate::text::input;
+
+const DEFAULT_JOBS: usize = 16;
+const MOST_JOBS: usize = 256;
+const DEFAULT_REDIRECTS: usize = 20;
+
+pub fn run(args: &Args, console: &Console) -> Result<Exit> {
+    let mut urls = args.parse_operands(urls::parse_one)?;
+    urls.extend(args.parse_all(&URL, urls::parse_one)?);
+    let file = args.path(&OUTPUT).filter(|file| file != Path::new("-"));
+    let folder = args.path(&OUTPUT_DIR);
+    let is_list = urls.len() > 1 || args.has(&URLS);
+    let skip_existing = args.has(&SKIP_EXISTING);
+    let jobs = args.parse_last(&JOBS, jobs)?.unwrap_or(DEFAULT_JOBS);
+    let mistake = match () {
+        () if urls.is_empty() && !is_list => Some("fetch needs a URL or --urls"),
+        () if is_list && file.is_some() => Some("-o holds one body; give a list --output-dir"),
+        () if skip_existing && file.is_none() && folder.is_none() => {
+            Some("--skip-existing needs --output-dir or -o")
+        }
+        () => None,
+    };
+    mistake.map(Failure::usage).map_or(Ok(()), Err)?;
+
+    let fetcher = fetcher(args, console)?;
+    let presentation = Presentation {
+        json: args.has(&JSON),
+        with_heads: args.has(&INCLUDE) || args.has(&HEAD),
+        without_error_bodies: args.has(&FAIL),
+    };
+    if !is_list && (folder.is_none() || file.is_some()) {
+        let file = file.map(|file| folder.unwrap_or_default().join(file));
+        let single =
+            Single { fetcher: &fetcher, presentation, file: file.as_deref(), skip_existing };
+        return single.run(&urls[0], console);
+    }
+    let mut exit = Exit::Done;
+    for path in args.all(&URLS) {
+        exit = exit.max(read_list(&PathBuf::from(path), &mut urls, presentation, console)?);
+    }
+    let options = list::Options { presentation, folder, skip_existing, jobs };
+    Ok(exit.max(list::run(fetcher, urls, options, console)?))
+}
+
+fn jobs(text: &str) -> Result<usize> {
+    let jobs = options::count(text)?;
+    ensure!((1..=MOST_JOBS).contains(&jobs), "it must be from 1 to {MOST_JOBS}");
+    Ok(jobs)
+}
+
+fn fetcher(args: &Args, console: &Console) -> Result<Fetcher> {
+    let network = options::network(args)?;
+    let trust = match args.path(&CACERT) {
+        _ if network.insecure => Trust::Anyone,
+        Some(file) => Trust::from_file(&file)?,
+        None => Trust::System,
+    };
+    // curl's -1 means no limit, which would let a loop hammer its site.
+    let redirects = |text: &str| if text == "-1" { Ok(100) } else { options::count(text) };
+    let max_redirects = args.parse_last(&MAX_REDIRS, redirects)?.unwrap_or(DEFAULT_REDIRECTS);
+    Ok(Fetcher {
+        gate: options::gate(options::policy(args)?, console)?,
+        client: Client::new(&network, trust, options::timeout(args)?),
+        jar: options::wanted_jar_path(args)?.map(|path| Jar::new(JarFile::new(path))),
+        max_redirects: (!args.has(&NO_FOLLOW)).then_some(max_redirects),
+        retries: args.parse_last(&RETRY, options::count)?.unwrap_or(0),
+        template: curl_flags::template(args, console)?,
+    })
+}
+
+/// Adds the good lines to `urls`, and reports the bad ones.
+fn read_list(
+    path: &Path,
+    urls: &mut Vec<Url>,
+    presentation: Presentation,
+    console: &Console,
+) -> Result<Exit> {
+    let mut exit = Exit::Done;
+    let text = input::text(path)?;
+    ensure!(
+        text.lines().count() <= urls::MOST,
+        "{} has more than {} lines",
+        path.display(),
+        urls::MOST
+    );
+    for (number, url) in urls::parse_list(&text) {
+        match url {
+            Ok(url) => urls.push(url),
+            Err(error) => {
+                let failure =
+                    Failure::from(&error.context(format!("{}, line {number}", input::name(path))));
+                console.error(&failure.message);
+                if presentation.json {
+                    output::print_json(&Summary::of_failure(&failure))?;
+                }
+                exit = Exit::Failed;
+            }
+        }
+    }
+    Ok(exit)
+}

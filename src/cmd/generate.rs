@@ -1,0 +1,24 @@
+//! `harnery generate`.
+
+use anyhow::Result;
+
+use crate::cli::{Args, completions, man};
+use crate::output::{self, Draft};
+
+pub fn run(args: &Args) -> Result<()> {
+    let pages = man::pages().into_iter().map(|(name, roff)| (format!("man/man1/{name}"), roff));
+    let scripts = [
+        ("bash-completion/completions/harnery".into(), completions::bash()),
+        ("zsh/site-functions/_harnery".into(), completions::zsh()),
+        ("fish/vendor_completions.d/harnery.fish".into(), completions::fish()),
+    ];
+    let mut written = String::new();
+    for (name, contents) in pages.chain(scripts) {
+        let path = args.operand_path().join(name);
+        let mut draft = Draft::create_with_folder(&path)?;
+        draft.write(contents.as_bytes())?;
+        draft.publish()?;
+        written += &format!("{}\n", path.display());
+    }
+    output::print(&written)
+}

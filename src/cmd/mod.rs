@@ -1,0 +1,61 @@
+//! One file for each command: options in, calls down, output out.
+
+mod cookies;
+mod curl_flags;
+mod fetch;
+mod generate;
+mod options;
+mod pace;
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use crate::cli::{Args, commands, flags, help};
+use crate::failure::{ClosedPipe, Exit, Failure};
+use crate::output::{self, Console, Summary, interrupt};
+
+/// Runs a command line, and reports its failure if it has one.
+pub fn run(words: &[OsString]) -> Exit {
+    let args = Args::parse(&commands::HARNERY, words.iter().cloned());
+    let has = |flag| args.as_ref().is_ok_and(|args| args.has(flag));
+    let console = Console::new(has(&flags::QUIET) || has(&flags::SILENT));
+    let json = has(&flags::JSON) || (args.is_err() && words.iter().any(|word| word == "--json"));
+    let result = args.and_then(|args| dispatch(&args, &console));
+    interrupt::yield_to_interrupt();
+    console.clear();
+    match result {
+        Ok(exit) => exit,
+        Err(error) if error.is::<ClosedPipe>() => Exit::Done,
+        Err(error) => {
+            let failure = Failure::from(&error);
+            console.error(&failure.message);
+            if json {
+                let _ = output::print_json(&Summary::of_failure(&failure));
+            }
+            failure.exit
+        }
+    }
+}
+
+fn dispatch(args: &Args, console: &Console) -> Result<Exit> {
+    let done = |result: Result<()>| result.map(|()| Exit::Done);
+    if args.has(&flags::HELP) {
+        return done(output::print(&help::of(&args.route)));
+    }
+    if args.has(&flags::VERSION) {
+        return done(output::print(concat!("harnery ", env!("CARGO_PKG_VERSION"))));
+    }
+    match args.route.names()[1..] {
+        ["fetch"] => fetch::run(args, console),
+        ["pace", "ls"] => done(pace::ls(args, console)),
+        ["pace", "forget"] => done(pace::forget(args, console)),
+        ["pace", "wait"] => pace::wait(args, console),
+        ["cookies", "ls"] => done(cookies::ls(args)),
+        ["cookies", "import"] => cookies::import(args, console),
+        ["cookies", "export"] => done(cookies::export(args)),
+        ["cookies", "clear"] => done(cookies::clear(args)),
+        ["generate"] => done(generate::run(args)),
+        _ => unreachable!("the table has a command that nothing runs"),
+    }
+}

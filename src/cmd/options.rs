@@ -1,0 +1,87 @@
+//! Options that several commands share.
+
+use std::env;
+use std::path::{self, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::cli::Args;
+use crate::cli::flags::*;
+use crate::disk::Home;
+use crate::failure::Failure;
+use crate::net::{Network, Pin, Proxies};
+use crate::output::Console;
+use crate::pace::{Gate, Policy};
+use crate::text::{duration, excerpt};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub fn policy(args: &Args) -> Result<Policy> {
+    let mut policy = Policy::from_env()?;
+    if args.has(&NO_PACE) {
+        policy = policy.with_gap(false);
+    }
+    if let Some(max_wait) = args.parse_last(&MAX_WAIT, duration::parse)? {
+        policy = policy.with_max_wait(max_wait);
+    }
+    Ok(policy)
+}
+
+/// The user's gate, which shows its waits on the console.
+pub fn gate(policy: Policy, console: &Console) -> Result<Gate> {
+    let console = console.clone();
+    Ok(Gate::in_home(&Home::from_env()?, policy).on_event(move |event| console.event(event)))
+}
+
+pub fn timeout(args: &Args) -> Result<Duration> {
+    let positive = |text: &str| {
+        let timeout = duration::parse(text)?;
+        ensure!(!timeout.is_zero(), "it must be more than zero");
+        Ok(timeout)
+    };
+    Ok(args.parse_last(&TIMEOUT, positive)?.unwrap_or(DEFAULT_TIMEOUT))
+}
+
+pub fn network(args: &Args) -> Result<Network> {
+    let variable = |name: &str| Some(env::var_os(name)?.to_string_lossy().into_owned());
+    let user_agent = |text: &str| {
+        ensure!(!text.contains(char::is_control), "it holds a control character");
+        Ok(text.to_owned())
+    };
+    Ok(Network {
+        pins: args.parse_all(&RESOLVE, Pin::parse)?,
+        proxies: Proxies::choose(args.text(&PROXY)?.as_deref(), variable)
+            .map_err(Failure::usage)?,
+        user_agent: args.parse_last(&USER_AGENT, user_agent)?,
+        insecure: args.has(&INSECURE),
+    })
+}
+
+pub fn jar_path(args: &Args) -> Result<PathBuf> {
+    match args.path(&COOKIE_JAR) {
+        Some(path) => COOKIE_JAR.blame(path::absolute(path).map_err(Into::into)),
+        None => Ok(Home::from_env()?.state.join("cookies.json")),
+    }
+}
+
+/// `None` under `--no-cookies`.
+pub fn wanted_jar_path(args: &Args) -> Result<Option<PathBuf>> {
+    (!args.has(&NO_COOKIES)).then(|| jar_path(args)).transpose()
+}
+
+pub fn count<T: FromStr>(text: &str) -> Result<T> {
+    text.parse().ok().with_context(|| format!("'{}' is not a whole number", excerpt(text)))
+}
+
+/// The operands of a command that takes some, or else `--all`, for which it returns none.
+pub fn operands_or_all<T>(args: &Args, parse: impl Fn(&str) -> Result<T>) -> Result<Vec<T>> {
+    let operands = args.parse_operands(parse)?;
+    if operands.is_empty() != args.has(&ALL) {
+        return Err(
+            Failure::usage(format!("{} needs either a site or --all", args.route.name())).into()
+        );
+    }
+    Ok(operands)
+}

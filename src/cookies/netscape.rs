@@ -1,0 +1,74 @@
+//! The `cookies.txt` format of curl, wget and yt-dlp.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result, bail};
+
+use super::cookie::{self, Cookie, SESSION};
+use super::import;
+
+const HTTP_ONLY: &str = "#HttpOnly_";
+
+/// `None` for a comment or a blank line.
+pub fn parse_line(line: &str) -> Option<Result<Cookie>> {
+    let line = line.trim_start();
+    let marked =
+        line.get(..HTTP_ONLY.len()).is_some_and(|start| start.eq_ignore_ascii_case(HTTP_ONLY));
+    let line = if marked { &line[HTTP_ONLY.len()..] } else { line };
+    let is_data = !line.is_empty() && !line.starts_with('#');
+    is_data.then(|| Ok(Cookie { http_only: marked, ..parse_fields(line)? }))
+}
+
+fn parse_fields(line: &str) -> Result<Cookie> {
+    let fields: Vec<&str> = if line.contains('\t') {
+        line.splitn(7, '\t').map(str::trim).collect()
+    } else {
+        split_at_spaces(line)
+    };
+    // Editors strip the tab before an empty value.
+    let [domain, subdomains, path, secure, expires, name, value @ ..] = fields.as_slice() else {
+        bail!("it has {} of the 7 fields that tabs should separate", fields.len());
+    };
+    let domain = import::domain(domain, Some(boolean(subdomains)?))?;
+    let expires = match *expires {
+        "" => SESSION,
+        text => import::expiry(text.parse().ok().context("its expiry is not a number")?),
+    };
+    let cookie = Cookie::new(name, value.first().unwrap_or(&""), domain);
+    Ok(Cookie { path: import::path(path), secure: boolean(secure)?, expires, ..cookie })
+}
+
+/// A line whose tabs became spaces when it was pasted.
+fn split_at_spaces(mut line: &str) -> Vec<&str> {
+    let mut fields = Vec::new();
+    while let Some((field, rest)) = line.split_once(' ').filter(|_| fields.len() < 6) {
+        fields.push(field);
+        line = rest.trim_start();
+    }
+    fields.push(line.trim_end());
+    fields
+}
+
+fn boolean(text: &str) -> Result<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "1" => Ok(true),
+        "false" | "0" => Ok(false),
+        _ => bail!("a flag is neither TRUE nor FALSE"),
+    }
+}
+
+pub fn write(cookies: &[Cookie], mut out: impl Write) -> io::Result<()> {
+    let boolean = |flag| if flag { "TRUE" } else { "FALSE" };
+    writeln!(out, "# Netscape HTTP Cookie File")?;
+    for cookie in cookies {
+        let Cookie { domain, path, name, value, .. } = cookie;
+        let prefix = if cookie.http_only { HTTP_ONLY } else { "" };
+        let (subdomains, secure) = (boolean(cookie.covers_subdomains()), boolean(cookie.secure));
+        let expires = cookie.expires.max(0.0).ceil();
+        let line = format!(
+            "{prefix}{domain}\t{subdomains}\t{path}\t{secure}\t{expires}\t{name}\t{value}\n"
+        );
+        out.write_all(&cookie::to_wire(&line))?;
+    }
+    Ok(())
+}

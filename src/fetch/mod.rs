@@ -1,0 +1,12 @@
+//! The work of `fetch`: one URL or a list, from the gate to the output.
+
+mod deliver;
+mod in_order;
+pub mod list;
+mod names;
+mod progress;
+mod schedule;
+pub mod single;
+pub mod urls;
+
+pub use deliver::Presentation;

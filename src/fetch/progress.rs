@@ -1,0 +1,58 @@
+//! The tally of a list, and its time left.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use crate::failure::Exit;
+use crate::pace::Origin;
+use crate::text::duration::show;
+
+pub struct Progress {
+    total: usize,
+    started: Instant,
+    pub fetched: usize,
+    pub skipped: usize,
+    pub failed: usize,
+    pub exit: Exit,
+    /// Origins whose refusal has been reported.
+    pub refused: HashSet<Origin>,
+    /// For each lane, when its gaps will let it finish.
+    pub lane_ends: Vec<Instant>,
+}
+
+impl Progress {
+    pub fn new(total: usize) -> Self {
+        Self {
+            total,
+            started: Instant::now(),
+            fetched: 0,
+            skipped: 0,
+            failed: 0,
+            exit: Exit::Done,
+            refused: HashSet::new(),
+            lane_ends: Vec::new(),
+        }
+    }
+
+    pub fn line(&self) -> String {
+        let done = self.fetched + self.skipped + self.failed;
+        let last_end = self.lane_ends.iter().max().copied().unwrap_or(self.started);
+        let mut left = last_end.saturating_duration_since(Instant::now());
+        if left.is_zero() && self.fetched > 0 {
+            // With no gaps to go by, the rate so far is the best guess.
+            left = self.started.elapsed().mul_f64((self.total - done) as f64 / self.fetched as f64);
+        }
+        let left = show(Duration::from_secs(left.as_secs() + 1));
+        let failed =
+            if self.failed > 0 { format!(", {} failed", self.failed) } else { String::new() };
+        format!("{done} of {} done{failed}, about {left} left (Ctrl-C stops)", self.total)
+    }
+
+    pub fn conclusion(&self) -> String {
+        let Self { fetched, skipped, failed, .. } = self;
+        format!(
+            "{fetched} fetched, {skipped} skipped, {failed} failed in {}",
+            show(self.started.elapsed())
+        )
+    }
+}

@@ -1,0 +1,14 @@
+//! Plain HTTP: the one place where `fetch` sends.
+
+mod body;
+mod client;
+mod load;
+mod request;
+mod tls;
+mod trust;
+
+pub use client::Client;
+pub use load::{Fetcher, Load, Response, Step};
+pub use request::{Template, basic_auth, parse_header};
+pub use trust::Trust;
+pub use ureq::http::{HeaderMap, HeaderValue, Method, header};

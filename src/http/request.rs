@@ -1,0 +1,173 @@
+//! What to send, and what of it follows a redirect.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use base64::Engine;
+use ureq::http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use ureq::http::{Method, StatusCode};
+use url::Url;
+
+use super::body::CODINGS;
+use crate::cookies::{Cookie, unix_now};
+use crate::pace::Origin;
+use crate::text::address;
+
+const USER_AGENT: &str = concat!("harnery/", env!("CARGO_PKG_VERSION"));
+
+/// Any other header may hold a secret, so only these follow a redirect to another origin.
+const HARMLESS: [HeaderName; 8] = [
+    header::ACCEPT,
+    header::ACCEPT_ENCODING,
+    header::ACCEPT_LANGUAGE,
+    header::CACHE_CONTROL,
+    header::CONTENT_TYPE,
+    header::RANGE,
+    header::REFERER,
+    header::USER_AGENT,
+];
+
+/// The request that the command line describes, for any URL.
+#[derive(Clone)]
+pub struct Template {
+    pub method: Method,
+    pub headers: HeaderMap,
+    pub body: Option<Arc<[u8]>>,
+    /// From `-b FILE`. They go where they belong, and are not saved.
+    pub lent_cookies: Arc<[Cookie]>,
+}
+
+/// Reads curl's `-H`: `Name: value`, `Name;` for an empty value, or `Name:` to send none.
+pub fn parse_header(line: &[u8]) -> Result<(HeaderName, Option<HeaderValue>)> {
+    let (name, value) = match (line.iter().position(|byte| *byte == b':'), line.trim_ascii()) {
+        (Some(colon), _) => {
+            (&line[..colon], Some(line[colon + 1..].trim_ascii()).filter(|v| !v.is_empty()))
+        }
+        (None, [name @ .., b';']) => (name, Some(&[][..])),
+        (None, _) => bail!("a header is written 'Name: value'"),
+    };
+    let name = HeaderName::from_bytes(name.trim_ascii()).ok().context("invalid header name")?;
+    let value = value.map(HeaderValue::from_bytes).transpose().ok();
+    let value = value.with_context(|| format!("the value of {name} holds a control character"))?;
+    Ok((name, value))
+}
+
+pub fn basic_auth(user_and_password: &[u8]) -> Result<HeaderValue> {
+    let encoded = base64::engine::general_purpose::STANDARD.encode(user_and_password);
+    Ok(format!("Basic {encoded}").try_into()?)
+}
+
+impl Template {
+    /// The headers that are sent unless the user says otherwise.
+    pub fn default_headers() -> HeaderMap {
+        HeaderMap::from_iter([
+            (header::USER_AGENT, HeaderValue::from_static(USER_AGENT)),
+            (header::ACCEPT, HeaderValue::from_static("*/*")),
+            (header::ACCEPT_ENCODING, HeaderValue::from_static("gzip, br")),
+        ])
+    }
+
+    /// Drops what a browser's copied headers promise and this client can't keep.
+    pub fn make_true(&mut self) -> Result<()> {
+        self.headers.remove(header::CONTENT_LENGTH);
+        if let Some(offer) = self.headers.get_mut(header::ACCEPT_ENCODING) {
+            let offered = String::from_utf8_lossy(offer.as_bytes()).to_lowercase();
+            let known =
+                |item: &&str| CODINGS.contains(&item.split(';').next().unwrap_or("").trim());
+            let kept: Vec<_> = offered.split(',').map(str::trim).filter(known).collect();
+            *offer =
+                if kept.is_empty() { "identity".into() } else { kept.join(", ") }.try_into()?;
+        }
+        Ok(())
+    }
+}
+
+/// One request of a load: the first, or a redirect hop.
+#[derive(Clone)]
+pub struct Request {
+    /// Without credentials, which have become a header.
+    pub url: Url,
+    pub template: Template,
+}
+
+impl Request {
+    pub fn new(url: &Url, mut template: Template) -> Result<Self> {
+        ensure!(
+            address::is_web(url),
+            "only http and https URLs can be fetched, not {}:",
+            url.scheme()
+        );
+        if let Some((user, password)) = address::credentials(url) {
+            let basic = basic_auth(format!("{user}:{password}").as_bytes())?;
+            template.headers.entry(header::AUTHORIZATION).or_insert(basic);
+        }
+        Ok(Self { url: address::without_credentials(url), template })
+    }
+
+    /// The request that follows a redirect, by the rules of browsers.
+    pub fn redirected(&self, status: StatusCode, location: &HeaderValue) -> Result<Self> {
+        let location =
+            percent_encoding::percent_encode(location.as_bytes(), percent_encoding::CONTROLS);
+        let url = self.url.join(&location.to_string()).context("it redirects to a bad URL")?;
+        let mut next = self.template.clone();
+        let becomes_get = match status.as_u16() {
+            301 | 302 => next.method == Method::POST,
+            303 => next.method != Method::HEAD,
+            _ => false,
+        };
+        if becomes_get {
+            (next.method, next.body) = (Method::GET, None);
+            next.headers.remove(header::CONTENT_TYPE);
+        }
+        if Origin::of(&url) != Origin::of(&self.url) {
+            let harmless = next.headers.iter().filter(|(name, _)| HARMLESS.contains(name));
+            next.headers = harmless.map(|(name, value)| (name.clone(), value.clone())).collect();
+        }
+        Self::new(&url, next).context("refused its redirect")
+    }
+
+    /// Stops sending the user's own version of cookies that the server has just set.
+    pub fn yield_cookies_to(&mut self, newer: &[Cookie]) -> Result<()> {
+        let is_current = |pair: &Vec<u8>| !newer.iter().any(|c| c.name.as_bytes() == name_of(pair));
+        let kept: Vec<_> = self.given_cookies().into_iter().filter(is_current).collect();
+        set_cookie_header(&mut self.template.headers, &kept)?;
+        let lent = self.template.lent_cookies.iter();
+        let lent = lent.filter(|old| !newer.iter().any(|new| new.identity() == old.identity()));
+        self.template.lent_cookies = lent.cloned().collect();
+        Ok(())
+    }
+
+    /// The headers to send. A cookie that the user gave stands in for the jar's of that name.
+    pub fn headers_with(&self, from_jar: &[Cookie]) -> Result<HeaderMap> {
+        let given = self.given_cookies();
+        let is_free =
+            |cookie: &&Cookie| !given.iter().any(|pair| name_of(pair) == cookie.name.as_bytes());
+        let pairs: Vec<_> = from_jar.iter().filter(is_free).map(Cookie::pair).collect();
+        let lent = self.template.lent_cookies.iter().filter(|c| c.goes_to(&self.url, unix_now()));
+        let lent: Vec<_> = lent.map(Cookie::pair).collect();
+        let pairs =
+            pairs.into_iter().filter(|pair| !lent.iter().any(|l| name_of(l) == name_of(pair)));
+        let mut headers = self.template.headers.clone();
+        set_cookie_header(&mut headers, &[pairs.collect(), lent, given].concat())?;
+        Ok(headers)
+    }
+
+    fn given_cookies(&self) -> Vec<Vec<u8>> {
+        let headers = self.template.headers.get_all(header::COOKIE).iter();
+        let pairs = headers.flat_map(|header| header.as_bytes().split(|byte| *byte == b';'));
+        pairs.map(<[u8]>::trim_ascii).filter(|pair| !pair.is_empty()).map(Vec::from).collect()
+    }
+}
+
+fn name_of(pair: &[u8]) -> &[u8] {
+    pair.split(|byte| *byte == b'=').next().unwrap_or_default()
+}
+
+fn set_cookie_header(headers: &mut HeaderMap, pairs: &[Vec<u8>]) -> Result<()> {
+    headers.remove(header::COOKIE);
+    if !pairs.is_empty() {
+        let value = HeaderValue::from_bytes(&pairs.join(&b"; "[..]));
+        headers.insert(header::COOKIE, value.context("a cookie holds a control character")?);
+    }
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! Standard error: messages, wait lines, and a live area on a terminal.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use crate::pace::{Event, Reason, Wait};
+use crate::sync::Guarded;
+use crate::text::duration::show;
+use crate::text::one_line;
+
+const SKIP_HINT: &str = "--no-pace or HARNERY_PACE=off skips the gap";
+
+#[derive(Clone)]
+pub struct Console {
+    quiet: bool,
+    /// Whether a person is watching, so that lines can be redrawn.
+    live: bool,
+    /// How many lines the live area has now.
+    drawn: Arc<Mutex<usize>>,
+}
+
+impl Console {
+    pub fn new(quiet: bool) -> Self {
+        let live = io::stderr().is_terminal() && env::var_os("TERM").is_none_or(|t| t != "dumb");
+        Self { quiet, live, drawn: Arc::default() }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.live && !self.quiet
+    }
+
+    pub fn error(&self, message: &str) {
+        self.line(&self.painted("31", "harnery:"), message);
+    }
+
+    /// Like an error, a warning is not silenced by `-q`.
+    pub fn warn(&self, message: &str) {
+        self.line(&self.painted("33", "harnery: warning:"), message);
+    }
+
+    pub fn note(&self, message: &str) {
+        if !self.quiet {
+            self.line("harnery:", message);
+        }
+    }
+
+    pub fn event(&self, event: &Event) {
+        match event {
+            Event::Warning(warning) => self.warn(warning),
+            Event::Released => self.clear(),
+            Event::Waiting(wait) if self.live => self.draw(&countdown(wait)),
+            Event::Waiting(wait) if wait.is_new => self.note(&wait_line(wait)),
+            Event::Waiting(_) => {}
+        }
+    }
+
+    /// As [`Self::event`], while the live area shows a list's progress.
+    pub fn event_under_progress(&self, event: &Event) {
+        match event {
+            Event::Waiting(wait) if wait.is_new && !(self.live && wait.reason == Reason::Gap) => {
+                self.note(&wait_line(wait));
+            }
+            Event::Warning(warning) => self.warn(warning),
+            _ => {}
+        }
+    }
+
+    /// Replaces the live area. Lines are cut to the width, since a wrapped one can't be redrawn.
+    pub fn draw(&self, lines: &[String]) {
+        if !self.is_live() {
+            return;
+        }
+        let size = rustix::termios::tcgetwinsize(io::stderr()).ok();
+        let columns = size.map(|size| usize::from(size.ws_col)).filter(|columns| *columns > 0);
+        let cut = |line: &String| one_line(line).chars().take(columns.unwrap_or(80) - 1).collect();
+        self.replace_live_area(
+            &lines.iter().map(cut).collect::<Vec<String>>().join("\n"),
+            lines.len(),
+        );
+    }
+
+    pub fn clear(&self) {
+        self.replace_live_area("", 0);
+    }
+
+    /// Runs `print` with the live area out of its way.
+    pub fn suspended<T>(&self, print: impl FnOnce() -> T) -> T {
+        let mut drawn = self.drawn.guard();
+        if io::stdout().is_terminal() {
+            write(&eraser(std::mem::take(&mut drawn)));
+        } else {
+            drop(drawn);
+        }
+        print()
+    }
+
+    fn line(&self, label: &str, message: &str) {
+        self.replace_live_area(&format!("{label} {}\n", one_line(message)), 0);
+    }
+
+    fn replace_live_area(&self, text: &str, live_lines: usize) {
+        let mut drawn = self.drawn.guard();
+        write(&(eraser(std::mem::replace(&mut drawn, live_lines)) + text));
+    }
+
+    fn painted(&self, colour: &str, text: &str) -> String {
+        let plain = !self.live || env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        if plain { text.into() } else { format!("\x1b[{colour}m{text}\x1b[0m") }
+    }
+}
+
+fn eraser(lines: usize) -> String {
+    vec!["\r\x1b[K"; lines].join("\x1b[A")
+}
+
+fn write(text: &str) {
+    // There is nowhere left to report a closed standard error.
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+fn reason(wait: &Wait) -> String {
+    match &wait.reason {
+        Reason::Gap => "the gap between loads".into(),
+        Reason::Interval(interval) => {
+            format!("the {} interval learned from blocks", show(*interval))
+        }
+        Reason::Deadline(pause) => {
+            format!("the pause that {} asked for ({})", pause.origin, pause.cause)
+        }
+    }
+}
+
+fn wait_line(wait: &Wait) -> String {
+    let (site, length, reason) = (&wait.site, show(wait.remaining), reason(wait));
+    let mut line = match wait.ahead {
+        0 => format!("{site}: waiting {length} for {reason}"),
+        ahead => format!("{site}: waiting about {length} for {reason}, with {ahead} ahead"),
+    };
+    if wait.reason == Reason::Gap {
+        line += &format!(" ({SKIP_HINT})");
+    }
+    line
+}
+
+fn countdown(wait: &Wait) -> [String; 2] {
+    let left = show(Duration::from_secs(wait.remaining.as_secs_f64().ceil() as u64));
+    let place = wait.ahead + 1;
+    let hint = if wait.reason == Reason::Gap { format!("; {SKIP_HINT}") } else { String::new() };
+    [
+        format!("{}: waiting {left}, place {place} in the queue (Ctrl-C cancels)", wait.site),
+        format!("  for {}{hint}", reason(wait)),
+    ]
+}
