@@ -1,0 +1,146 @@
+//! The jar, and the files that go in and out of it.
+
+use crate::support::*;
+
+/// `/set?A&B` sets those cookies. Every answer's body is the `Cookie` header that came.
+fn cookie_server() -> Server {
+    Server::new(|request| {
+        let cookies = request.path.split_once("set?").map_or("", |(_, cookies)| cookies);
+        let reply = Reply::ok(request.header("cookie").unwrap_or_default());
+        cookies.split_terminator('&').fold(reply, Reply::cookie)
+    })
+}
+
+#[test]
+fn parallel_runs_lose_no_cookie() {
+    let server = cookie_server();
+    let user = User::of(&server);
+    let set = |n| user.fetch(&[&server.url(&format!("/set?c{n}=1")), "--no-pace"]).start();
+    (0..20)
+        .map(set)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|process| drop(process.finish().ok()));
+    assert_eq!(user.fetch(&[&server.url("/")]).run().ok().split("; ").count(), 20);
+}
+
+#[test]
+fn a_cookie_set_on_a_redirect_goes_with_the_next_hop() {
+    let server = Server::new(|request| match request.path.as_str() {
+        "/login" => Reply::redirect(302, "/home").cookie("sid=new; HttpOnly"),
+        _ => Reply::ok(request.header("cookie").unwrap_or_default()),
+    });
+    let user = User::of(&server);
+    assert_eq!(
+        user.fetch(&[&server.url("/login"), "-d", "", "-b", "sid=old; mine=1"]).run().ok(),
+        "sid=new; mine=1"
+    );
+    assert_eq!(user.fetch(&[&server.url("/")]).run().ok(), "sid=new");
+    assert_eq!(user.fetch(&[&server.url("/"), "--no-cookies"]).run().ok(), "");
+    assert_eq!(user.fetch(&[&server.url("/"), "--cookie-jar", "other.json"]).run().ok(), "");
+}
+
+#[test]
+fn cookies_go_back_by_path_domain_and_age() {
+    let server = cookie_server();
+    let user = User::of(&server);
+    let get = |host, path| user.fetch(&[&server.url_on(host, path)]).run().ok();
+    get(
+        "www.example.com",
+        "/set?z=1&a=2&deep=3;Path=/a/b&wide=4;Domain=example.com&gone=5&all=6;Domain=com",
+    );
+    get("www.example.com", "/set?z=7&gone=;Max-Age=0");
+    assert_eq!(get("www.example.com", "/a/b/c"), "deep=3; z=7; a=2; wide=4");
+    assert_eq!(get("api.example.com", "/a/b/c"), "wide=4");
+    assert_eq!(get("other.com", "/"), "");
+}
+
+#[test]
+fn an_expiry_is_read_against_the_servers_clock() {
+    let server = Server::new(|request| {
+        let reply = Reply::ok(request.header("cookie").unwrap_or_default())
+            .header("Date", "Mon, 01 Jan 2001 00:00:00 GMT");
+        reply.cookie("a=1; Expires=Mon, 01-Jan-01 01:00:00 GMT")
+    });
+    let user = User::of(&server);
+    assert_eq!([(); 2].map(|()| user.fetch(&[&server.url("/")]).run().ok()), ["", "a=1"]);
+}
+
+#[test]
+fn a_host_keeps_its_newest_180_cookies() {
+    let server = cookie_server();
+    let user = User::of(&server);
+    for batch in 0..2 {
+        let cookies: Vec<_> = (0..100).map(|n| format!("c{}=1", batch * 100 + n)).collect();
+        user.fetch(&[&server.url(&format!("/set?{}", cookies.join("&")))]).run().ok();
+    }
+    let sent = user.fetch(&[&server.url("/")]).run().ok();
+    assert!(sent.starts_with("c20=1; ") && sent.split("; ").count() == 180);
+}
+
+#[test]
+fn cookies_go_both_ways_with_curl() {
+    let server = cookie_server();
+    let user = User::of(&server);
+    let curl = |args: &[&str]| user.program("curl").args(user.pins()).args(args).run().ok();
+    let set = server
+        .url_on("www.example.com", "/set?a=1;HttpOnly&b=2;Domain=example.com;Max-Age=9999&c=");
+    let sorted = |header: String| {
+        header.split("; ").map(String::from).collect::<std::collections::BTreeSet<_>>()
+    };
+    let (www, all) = (server.url_on("www.example.com", "/"), sorted("a=1; b=2; c=".into()));
+
+    curl(&["-c", "from-curl.txt", &set]);
+    assert_eq!(sorted(user.fetch(&[&www, "-b", "from-curl.txt"]).run().ok()), all);
+    assert_eq!(
+        user.harnery(&["cookies", "import", "from-curl.txt"]).run().ok(),
+        "imported 3 cookies\n"
+    );
+    assert_eq!(sorted(user.fetch(&[&www]).run().ok()), all);
+
+    user.write("to-curl.txt", user.harnery(&["cookies", "export", "--netscape"]).run().ok());
+    assert_eq!(sorted(curl(&["-b", "to-curl.txt", &www])), all);
+    assert_eq!(curl(&["-b", "to-curl.txt", &server.url("/")]), "b=2");
+}
+
+#[test]
+fn import_names_bad_lines_and_clear_takes_one_site() {
+    let user = User::of_ports(&[]);
+    let cookies = |args: &[&str]| user.harnery(&[&["cookies"], args].concat());
+    let file =
+        "\u{feff}a.com\tfalse\t/\tfalse\t\tone\t1\r\nnonsense\r\n.b.com\ttrue\t/\tfalse\t0\ttwo\t2";
+    let ran = cookies(&["import", "-"]).input(file).run().exits(1).says("standard input, line 2");
+    assert_eq!(ran.stdout(), "imported 2 cookies, left 1 bad\n");
+    let state = r#"{"cookies": [], "origins": [{"origin": "https://a.com", "localStorage": []}]}"#;
+    cookies(&["import", "-"]).input(state).run().ok();
+    assert_eq!(cookies(&["export"]).run().json()["origins"][0]["origin"], "https://a.com");
+
+    assert_eq!(cookies(&["clear", "www.a.com"]).run().ok(), "cleared 1 cookie\n");
+    assert_eq!(
+        cookies(&["ls"]).run().ok(),
+        "DOMAIN  PATH  NAME  EXPIRES  FLAGS\n.b.com  /     two   session\n"
+    );
+    assert_eq!(cookies(&["ls", "a.com"]).run().ok(), "");
+    cookies(&["clear", "--all"]).run().ok();
+    assert_eq!(
+        cookies(&["export"]).run().json(),
+        serde_json::json!({"cookies": [], "origins": []})
+    );
+}
+
+#[test]
+fn a_damaged_jar_is_an_error_and_stays_untouched() {
+    let server = cookie_server();
+    let user = User::of(&server);
+    for damaged in
+        ["{\"cookies\": [{\"name\": \"a\"", "{\"cookies\": [\"hunter2\"]}", "\"hunter2\""]
+    {
+        user.write("state/cookies.json", damaged);
+        let ran =
+            user.fetch(&[&server.url("/set?a=1")]).run().exits(1).says("cookies.json is damaged");
+        assert!(!ran.stderr.contains("hunter2"));
+        user.harnery(&["cookies", "clear", "--all"]).run().exits(1);
+        assert_eq!(user.read("state/cookies.json"), damaged);
+    }
+    assert!(server.arrivals().is_empty());
+}

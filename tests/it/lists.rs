@@ -1,0 +1,178 @@
+//! Several URLs in one `fetch`.
+
+use std::collections::HashSet;
+
+use rustix::process::Signal;
+
+use crate::support::*;
+
+fn on_host(server: &Server, host: &str) -> Vec<Arrival> {
+    server.arrivals().into_iter().filter(|arrival| arrival.host() == host).collect()
+}
+
+#[test]
+fn sites_run_side_by_side_and_a_second_run_sends_nothing() {
+    let server =
+        Server::new(|request| Reply::ok("page").cookie(&format!("from={}", request.host())));
+    let user = User::of(&server).gap(1000);
+    let hosts: Vec<_> = (0..40).map(|n| format!("site{n}.com")).collect();
+    let urls =
+        hosts.iter().flat_map(|host| (0..5).map(|page| server.url_on(host, &format!("/{page}\n"))));
+    user.write("list", urls.collect::<String>());
+    let run = || {
+        user.fetch(&[
+            "--urls",
+            "list",
+            "--output-dir",
+            "out",
+            "--skip-existing",
+            "--json",
+            "--jobs",
+            "2",
+        ])
+        .run()
+        .exits(0)
+    };
+
+    assert_eq!(run().json_lines().len(), 200);
+    for host in &hosts {
+        let arrivals = on_host(&server, host);
+        assert_apart(&arrivals, ms(1000));
+        assert!(arrivals.iter().all(|arrival| arrival.connection == arrivals[0].connection));
+        assert_eq!(arrivals[4].header("cookie"), Some(&*format!("from={host}")));
+    }
+    assert!(
+        server.arrivals()[..40].iter().all(|arrival| arrival.path == "/0"),
+        "a waiting site holds no worker"
+    );
+    assert_eq!(user.harnery(&["cookies", "ls", "--json"]).run().json_lines().len(), 40);
+
+    assert!(run().json_lines().iter().all(|line| line["skipped"] == true));
+    assert_eq!((server.arrivals().len(), files_under(&user.path("out")).len()), (200, 200));
+}
+
+#[test]
+fn bodies_come_out_whole_and_in_the_order_of_the_list() {
+    let body = |path: &str| path.repeat(400_000);
+    let server = Server::new(move |request| {
+        Reply::ok(body(&request.path)).after(ms(if request.path == "/a" { 500 } else { 0 }))
+    });
+    let paths: Vec<_> = ('a'..='z').map(|letter| format!("/{letter}")).collect();
+    let urls = paths.iter().map(|path| server.url_on("localhost", path));
+    let printed = User::of(&server).fetch(&[]).args(urls).run().ok();
+    assert!(printed == paths.iter().map(|path| body(path)).collect::<String>());
+}
+
+#[test]
+fn a_paused_origin_delays_no_other() {
+    for other in ["example.org", "www.example.com"] {
+        let server = Server::at_first(|| Reply::blocked("2"));
+        let user = User::of(&server);
+        user.fetch(&[&server.url("/")]).run().exits(75);
+        user.fetch(&[
+            &server.url("/a1"),
+            &server.url("/a2"),
+            &server.url_on(other, "/b"),
+            "--jobs",
+            "1",
+        ])
+        .run()
+        .ok();
+        assert_eq!(server.paths(), ["/", "/b", "/a1", "/a2"]);
+    }
+}
+
+#[test]
+fn a_refused_site_is_reported_once_and_the_worst_code_wins() {
+    let server = Server::new(|request| match request.host() {
+        "example.com" => Reply::blocked("600"),
+        "missing.com" => Reply::status(404),
+        _ => Reply::ok(""),
+    });
+    let user = User::of(&server);
+    let [paused, missing, fine] =
+        ["example.com", "missing.com", "fine.com"].map(|host| server.url_on(host, "/"));
+    let dead = format!("127.0.0.1:{}", free_port());
+
+    user.fetch(&[&fine, &missing]).run().exits(22);
+    user.fetch(&[&missing, &dead]).run().exits(1);
+    let ran = user.fetch(&[&dead, &paused, &paused, &paused, &fine, "--json"]).run().exits(75);
+    assert_eq!((ran.stderr.matches("not sent").count(), ran.json_lines().len()), (1, 5));
+    assert_eq!((on_host(&server, "example.com").len(), on_host(&server, "fine.com").len()), (1, 2));
+}
+
+#[test]
+fn a_bad_line_is_named_and_costs_no_other() {
+    let server = Server::plain();
+    let list = format!(
+        "\u{feff}# mine\r\n {} \r\n\r\nhttp://bad host/\r\n{}",
+        server.url("/a"),
+        server.url("/b")
+    );
+    let ran = User::of(&server).fetch(&["--urls", "-"]).input(list).run().exits(1).says("line 4");
+    assert_eq!(ran.stdout(), "/a/b");
+}
+
+#[test]
+fn awkward_paths_get_one_file_each_inside_the_folder() {
+    let server = Server::plain();
+    let user = User::of(&server);
+    let long = format!("/{}", "x".repeat(2000));
+    let paths = [
+        "/",
+        "/a",
+        "/a/",
+        "/a/b",
+        "/a_b",
+        "/a?x=1",
+        "/A",
+        "/%2e%2e/x",
+        "/..%2f..%2fy",
+        "/.z",
+        "/-rf",
+        "/%00",
+        &long,
+    ];
+    user.fetch(&["--output-dir", "deep/out"]).args(paths.map(|path| server.url(path))).run().ok();
+
+    let files = files_under(&user.path("deep"));
+    assert!(
+        files.iter().all(|file| file.parent().unwrap().parent().unwrap() == user.path("deep/out"))
+    );
+    let names: HashSet<_> =
+        files.iter().map(|file| file.display().to_string().to_lowercase()).collect();
+    let bodies: HashSet<_> = files.iter().map(|file| std::fs::read(file).unwrap()).collect();
+    assert_eq!((names.len(), bodies.len()), (paths.len(), paths.len()));
+}
+
+#[test]
+fn ctrl_c_leaves_no_half_file_and_keeps_the_cookies() {
+    let server = Server::new(|request| match request.path.as_str() {
+        "/whole" => Reply::ok("whole"),
+        _ => Reply::status(200).cookie("kept=1").stalling("half"),
+    });
+    let user = User::of(&server);
+    let list =
+        user.fetch(&[&server.url("/whole"), &server.url("/half"), "--output-dir", "out"]).start();
+    eventually("a draft exists", || {
+        server.arrivals().len() == 2 && files_under(&user.path("out")).len() == 2
+    });
+    list.signal(Signal::INT);
+    list.finish().exits(130);
+    let left = files_under(&user.path("out"));
+    assert!(left.len() == 1 && left[0].ends_with("whole"), "{left:?}");
+    assert!(user.read("state/cookies.json").contains("kept"));
+}
+
+#[test]
+fn a_list_does_not_starve_another_process() {
+    let server = Server::plain();
+    let user = User::of(&server).gap(300);
+    let _list = user.fetch(&[]).args(vec![server.url("/list"); 1000]).start();
+    server.await_arrivals(2);
+    let single = user.fetch(&[&server.url("/single")]).start().until_waiting();
+    let joined_after = server.arrivals().len();
+    single.finish().ok();
+    assert!(server.paths().iter().position(|path| path == "/single").unwrap() <= joined_after + 1);
+    assert_apart(&server.arrivals(), ms(300));
+}

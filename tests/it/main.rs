@@ -1,0 +1,15 @@
+//! Runs the real binary against loopback servers that record what arrives.
+
+mod bad_input;
+mod bad_servers;
+mod cookies;
+mod faults;
+mod fetch;
+mod gap;
+mod generate;
+mod lists;
+mod nginx;
+mod proxies;
+mod rules;
+mod stored;
+mod support;

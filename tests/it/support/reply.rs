@@ -1,0 +1,83 @@
+//! What the test server answers.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+type Script = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()>>;
+
+pub struct Reply {
+    status: u16,
+    headers: Vec<u8>,
+    body: Vec<u8>,
+    delay: Duration,
+    /// Writes the body itself, after which the connection closes.
+    script: Option<Script>,
+}
+
+impl Reply {
+    pub fn status(status: u16) -> Self {
+        Self { status, headers: Vec::new(), body: Vec::new(), delay: Duration::ZERO, script: None }
+    }
+
+    pub fn ok(body: impl AsRef<[u8]>) -> Self {
+        Self::status(200).body(body)
+    }
+
+    pub fn redirect(status: u16, to: &str) -> Self {
+        Self::status(status).header("Location", to)
+    }
+
+    pub fn blocked(retry_after: &str) -> Self {
+        Self::status(429).header("Retry-After", retry_after).body("slow down")
+    }
+
+    pub fn header(mut self, name: &str, value: impl AsRef<[u8]>) -> Self {
+        self.headers.extend([name.as_bytes(), b": ", value.as_ref(), b"\r\n"].concat());
+        self
+    }
+
+    pub fn cookie(self, value: &str) -> Self {
+        self.header("Set-Cookie", value)
+    }
+
+    pub fn body(self, body: impl AsRef<[u8]>) -> Self {
+        Self { body: body.as_ref().to_vec(), ..self }
+    }
+
+    pub fn after(self, delay: Duration) -> Self {
+        Self { delay, ..self }
+    }
+
+    pub fn streaming(
+        self,
+        script: impl FnOnce(&mut dyn Write) -> io::Result<()> + 'static,
+    ) -> Self {
+        Self { script: Some(Box::new(script)), ..self }
+    }
+
+    /// Sends the start of a body that it says is long, and then nothing.
+    pub fn stalling(self, start: &'static str) -> Self {
+        self.header("Content-Length", "1000000").streaming(move |out| {
+            out.write_all(start.as_bytes())?;
+            out.flush()?;
+            std::thread::sleep(super::PATIENCE);
+            Ok(())
+        })
+    }
+
+    /// Returns whether the connection can serve another request.
+    pub(super) fn send(self, out: &mut dyn Write, head_only: bool) -> io::Result<bool> {
+        std::thread::sleep(self.delay);
+        let mut message =
+            [format!("HTTP/1.1 {} Status\r\n", self.status).as_bytes(), &self.headers].concat();
+        if let Some(script) = self.script {
+            out.write_all(&[&message[..], b"Connection: close\r\n\r\n"].concat())?;
+            out.flush()?;
+            return script(out).map(|()| false);
+        }
+        message.extend(format!("Content-Length: {}\r\n\r\n", self.body.len()).bytes());
+        message.extend(if head_only { &[][..] } else { &self.body });
+        out.write_all(&message)?;
+        out.flush().map(|()| true)
+    }
+}
