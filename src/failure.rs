@@ -63,6 +63,11 @@ impl Failure {
         Self { exit: Exit::Paused, message: pause.to_string(), retry_at: pause.retry_at() }
     }
 
+    /// The one whose exit code takes precedence, or else the first.
+    pub fn worst(first: Option<Self>, second: Option<Self>) -> Option<Self> {
+        second.into_iter().chain(first).max_by_key(|failure| failure.exit)
+    }
+
     /// The failure that a response is, if it is one.
     pub fn of_response(url: &url::Url, status: u16, pause: Option<&Pause>) -> Option<Self> {
         if let Some(block) = pause.filter(|pause| pause.cause.is_block()) {

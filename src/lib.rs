@@ -4,6 +4,7 @@
 
 #![warn(missing_docs)]
 
+mod browser;
 mod cli;
 mod cmd;
 mod cookies;
@@ -14,6 +15,7 @@ mod http;
 mod net;
 mod output;
 pub mod pace;
+mod session;
 mod sync;
 #[cfg(test)]
 mod testing;

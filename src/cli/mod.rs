@@ -1,6 +1,7 @@
 //! The command line. One table feeds the parser, the help, the man pages and the completions.
 
 mod args;
+pub mod batch;
 pub mod commands;
 pub mod completions;
 pub mod flags;

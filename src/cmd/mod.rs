@@ -1,11 +1,15 @@
 //! One file for each command: options in, calls down, output out.
 
+mod browse;
+mod browser_options;
 mod cookies;
 mod curl_flags;
 mod fetch;
 mod generate;
 mod options;
 mod pace;
+mod session;
+mod step;
 
 use std::ffi::OsString;
 
@@ -17,6 +21,11 @@ use crate::output::{self, Console, Summary, interrupt};
 
 /// Runs a command line, and reports its failure if it has one.
 pub fn run(words: &[OsString]) -> Exit {
+    if let [first, socket] = words
+        && first == crate::session::SERVE
+    {
+        return crate::session::serve(socket.into()).map_or(Exit::Failed, |()| Exit::Done);
+    }
     let args = Args::parse(&commands::HARNERY, words.iter().cloned());
     let has = |flag| args.as_ref().is_ok_and(|args| args.has(flag));
     let console = Console::new(has(&flags::QUIET) || has(&flags::SILENT));
@@ -48,6 +57,10 @@ fn dispatch(args: &Args, console: &Console) -> Result<Exit> {
     }
     match args.route.names()[1..] {
         ["fetch"] => fetch::run(args, console),
+        ["browse"] => browse::run(args, console),
+        ["session", "ls"] => done(session::ls(args, console)),
+        ["session", "close"] => done(session::close(args, console)),
+        ["session", _] => session::verb(args, console),
         ["pace", "ls"] => done(pace::ls(args, console)),
         ["pace", "forget"] => done(pace::forget(args, console)),
         ["pace", "wait"] => pace::wait(args, console),

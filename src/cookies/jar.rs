@@ -34,6 +34,12 @@ impl Record for Cookie {
 }
 
 impl JarFile {
+    /// Fails if the jar can't be read.
+    pub fn check(&self) -> Result<()> {
+        // No site has this name, so nothing is parsed that needn't be.
+        self.read_site("no site").map(drop)
+    }
+
     /// Writes these changes alone, so that those of other processes stay.
     pub fn merge(&self, changes: &[Cookie]) -> Result<()> {
         let Some(first) = changes.first().map(Cookie::site) else { return Ok(()) };

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 /// The folders whose files make processes share one gate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Home {
-    pub(crate) cache: PathBuf,
-    pub(crate) state: PathBuf,
+    pub cache: PathBuf,
+    pub state: PathBuf,
 }
 
 impl Home {

@@ -4,9 +4,6 @@ use rustix::process::Signal;
 
 use crate::support::*;
 
-/// Longer than any test's patience, so whatever finishes did not wait for it.
-const ENDLESS: u64 = 3_600_000;
-
 fn queue_up(user: &User, server: &Server, numbers: std::ops::Range<usize>) -> Vec<Running> {
     numbers.map(|n| user.fetch(&[&server.url(&format!("/{n}"))]).start().until_waiting()).collect()
 }

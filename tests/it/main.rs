@@ -2,6 +2,9 @@
 
 mod bad_input;
 mod bad_servers;
+mod browser_gate;
+mod browser_life;
+mod browser_pages;
 mod cookies;
 mod faults;
 mod fetch;

@@ -144,7 +144,7 @@ fn a_redirect_with_retry_after_is_followed_after_it() {
                 }
                 _ => Reply::ok(""),
             });
-        let user = User::of(&server).gap(3_600_000);
+        let user = User::of(&server).gap(ENDLESS);
         user.fetch(&[&server.url("/a")]).run().ok();
         assert_apart(&server.arrivals(), ms(1250));
     }

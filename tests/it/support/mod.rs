@@ -6,7 +6,7 @@ mod reply;
 mod server;
 mod user;
 
-pub use process::{Ran, Running, Start};
+pub use process::{Running, Start};
 pub use reply::Reply;
 pub use server::{Arrival, Server};
 pub use user::User;
@@ -16,6 +16,9 @@ use std::time::{Duration, Instant};
 
 /// How long anything may take before a test calls it a hang. It is no measure of speed.
 pub const PATIENCE: Duration = Duration::from_secs(90);
+
+/// A gap in milliseconds that outlasts the patience, so whatever finishes did not wait for it.
+pub const ENDLESS: u64 = 3_600_000;
 
 pub const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)

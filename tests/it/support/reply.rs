@@ -23,6 +23,15 @@ impl Reply {
         Self::status(200).body(body)
     }
 
+    pub fn page(html: impl AsRef<[u8]>) -> Self {
+        Self::ok(html).html()
+    }
+
+    /// Marks it as HTML that is never cached, so that every load reaches the server.
+    pub fn html(self) -> Self {
+        self.header("Content-Type", "text/html; charset=utf-8").header("Cache-Control", "no-store")
+    }
+
     pub fn redirect(status: u16, to: &str) -> Self {
         Self::status(status).header("Location", to)
     }

@@ -87,7 +87,47 @@ impl User {
         command
     }
 
+    pub fn browse(&self, args: &[&str]) -> Command {
+        self.pinned(&["browse"], args)
+    }
+
+    pub fn open(&self, args: &[&str]) -> Command {
+        self.pinned(&["session", "open"], args)
+    }
+
+    pub fn session(&self, args: &[&str]) -> Command {
+        self.harnery(&[&["session"], args].concat())
+    }
+
+    /// The ids and command lines of the processes that mention this user's folder.
+    pub fn processes(&self) -> Vec<(i32, String)> {
+        let listing =
+            Command::new("ps").args(["-A", "-ww", "-o", "pid=,args="]).output().unwrap().stdout;
+        let own = format!("{}/", self.folder().display());
+        let entry = |line: &str| {
+            line.trim().split_once(' ').map(|(id, words)| (id.parse().unwrap(), words.into()))
+        };
+        String::from_utf8_lossy(&listing)
+            .lines()
+            .filter(|line| line.contains(&own))
+            .filter_map(entry)
+            .collect()
+    }
+
     pub fn fetch(&self, args: &[&str]) -> Command {
         self.pinned(&["fetch"], args)
+    }
+}
+
+impl Drop for User {
+    fn drop(&mut self) {
+        for entry in fs::read_dir(self.path("state")).into_iter().flatten().flatten() {
+            let file = entry.file_name().to_string_lossy().into_owned();
+            if let Some(name) =
+                file.strip_prefix("session-").and_then(|rest| rest.strip_suffix(".sock"))
+            {
+                let _ = self.session(&["close", "--name", name]).output();
+            }
+        }
     }
 }

@@ -1,0 +1,49 @@
+//! Makes a profile in which no page can get round the gate.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use crate::disk;
+
+/// Marks a kept profile as ours, and is locked while a browser uses it.
+const MARKER: &str = "harnery.lock";
+
+/// Claims a folder that the user wants kept. The claim lasts as long as the file is open.
+pub fn claim(folder: &Path) -> Result<File> {
+    let marker = folder.join(MARKER);
+    // Preparing a profile deletes its service workers and changes its preferences.
+    let is_foreign = folder.join("Default").exists() && !marker.exists();
+    ensure!(
+        !is_foreign,
+        "{} is another browser's profile; give --profile a new folder",
+        folder.display()
+    );
+    let file =
+        disk::open_private(&marker).with_context(|| format!("cannot use {}", folder.display()))?;
+    ensure!(file.try_lock().is_ok(), "the profile {} is in use", folder.display());
+    Ok(file)
+}
+
+pub fn prepare(folder: &Path) -> io::Result<()> {
+    let default = folder.join("Default");
+    disk::create_private_folder(&default)?;
+    // A service worker answers and sends requests unseen, and old tabs would load again.
+    for leftover in ["Service Worker", "Sessions"].map(|name| default.join(name)) {
+        if leftover.exists() {
+            fs::remove_dir_all(leftover)?;
+        }
+    }
+    let path = default.join("Preferences");
+    let kept = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    let mut preferences: serde_json::Map<String, Value> = kept.unwrap_or_default();
+    // Speculation rules prefetch and prerender without passing through interception.
+    preferences.insert("net".into(), json!({"network_prediction_options": 2}));
+    preferences.insert("credentials_enable_service".into(), json!(false));
+    // Otherwise closing the last window deletes the session cookies, before we have saved them.
+    preferences.insert("session".into(), json!({"restore_on_startup": 1}));
+    fs::write(path, Value::Object(preferences).to_string())
+}

@@ -1,0 +1,143 @@
+// `snapshot`. Roles and names are Chromium's own, through `computedRole` and `computedName`.
+
+const setOf = words => new Set(words.split(' '));
+const CONTROLS = setOf(
+  'button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio ' +
+    'searchbox slider spinbutton switch tab textbox treeitem',
+);
+// Roles that add nothing to the text inside them.
+const SILENT = setOf(
+  ' generic none presentation paragraph rowgroup strong emphasis code mark time subscript ' +
+    'superscript sectionheader sectionfooter',
+);
+const STATES = ['checked', 'selected', 'pressed', 'expanded', 'disabled', 'required'];
+
+// A field stays secret when a "show password" button changes its type.
+const wasPassword = new WeakSet();
+
+function isSecret(field) {
+  if (field.type === 'password' || /password/.test(field.autocomplete ?? '')) wasPassword.add(field);
+  return wasPassword.has(field);
+}
+
+// Chromium gives some native controls no ARIA role, and none to what a script made clickable.
+function ownRole(element, style, parentStyle) {
+  const name = element.localName;
+  if (name === 'input') return ['file', 'color'].includes(element.type) ? 'button' : 'textbox';
+  if (name === 'summary') return 'button';
+  if (isFrame(element)) return 'iframe';
+  if (element.isContentEditable && !element.parentElement?.isContentEditable) return 'textbox';
+  const startsPointer = style.cursor === 'pointer' && parentStyle?.cursor !== 'pointer' && name !== 'label';
+  return startsPointer || element.hasAttribute('onclick') ? 'clickable' : '';
+}
+
+function statesOf(element, role) {
+  if (role === 'heading') return ` [level=${element.ariaLevel ?? element.localName.match(/^h(\d)$/)?.[1] ?? 2}]`;
+  if (!CONTROLS.has(role)) return '';
+  const native = {
+    checked: element.indeterminate ? 'mixed' : element.checked,
+    selected: element.selected,
+    expanded: element.localName === 'summary' && element.parentElement.open,
+    disabled: element.matches(':disabled'),
+    required: element.required,
+  };
+  let states = '';
+  for (const state of STATES) {
+    const value = String(native[state] || element.getAttribute(`aria-${state}`));
+    if (value === 'true') states += ` [${state}]`;
+    else if (value === 'mixed') states += ` [${state}=mixed]`;
+  }
+  return states;
+}
+
+function valueOf(element, role) {
+  if (element.localName === 'select') return [...element.selectedOptions].map(option => option.label).join(', ');
+  const isField = element.localName === 'textarea' || (element.localName === 'input' && !/button|checkbox|radio|switch/.test(role));
+  if (isField) return isSecret(element) ? element.value && '(hidden)' : element.value;
+  return role === 'textbox' ? element.innerText : '';
+}
+
+function snapshot(controlsOnly, nextRef) {
+  frames = [];
+  const shownSecrets = [];
+
+  // Appends the element to `siblings`, a list of nodes and of strings of text.
+  function visit(element, siblings, parentStyle) {
+    const style = getComputedStyle(element);
+    const display = style.display;
+    const isListed = element.localName === 'option' || element.localName === 'optgroup';
+    if (display === 'none' || element.inert || element.ariaHidden === 'true') return;
+    if (display !== 'contents' && !isListed && !element.checkVisibility()) return;
+
+    const isVisible = style.visibility === 'visible';
+    let role = isVisible ? element.computedRole ?? '' : '';
+    if (isVisible && !CONTROLS.has(role)) role = ownRole(element, style, parentStyle) || role;
+    // `select` chooses a native option by its label, so that needs no ref.
+    const isControl = (CONTROLS.has(role) && !isListed) || role === 'clickable';
+    if (isControl && !numberOf.has(element)) {
+      numberOf.set(element, nextRef);
+      numbered.set(nextRef++, new WeakRef(element));
+    }
+    if (element.localName === 'input' && isSecret(element) && element.type !== 'password' && element.value) {
+      shownSecrets.push(element.value);
+    }
+
+    const isKept = controlsOnly ? isControl || role === 'option' || role === 'iframe' : !SILENT.has(role);
+    const edge = element.localName === 'br' || !/^(inline|contents)/.test(display) ? null : '';
+    const children = isKept ? [] : siblings;
+    siblings.push(isKept ? { element, role, isControl, children } : edge);
+    if (role === 'iframe' || role === 'textbox' || element.localName === 'textarea') return;
+    for (const child of childrenOf(element)) {
+      if (child.nodeType === Node.ELEMENT_NODE) visit(child, children, style);
+      else if (child.nodeType === Node.TEXT_NODE && isVisible && !controlsOnly) children.push(child.data);
+    }
+    if (!isKept) siblings.push(edge);
+  }
+
+  // Joins runs of text. A null is the edge of a block, which ends a run.
+  function tidied(children) {
+    const items = [];
+    let run = '';
+    for (const child of [...children, null]) {
+      if (typeof child === 'string') {
+        run += child;
+        continue;
+      }
+      if (run && (run = squeezed(run))) items.push(run);
+      if (child) items.push(child);
+      run = '';
+    }
+    return items;
+  }
+
+  const pieces = [];
+  const masked = text => shownSecrets.reduce((rest, secret) => rest.replaceAll(secret, '(hidden)'), text);
+  function print(item, indent) {
+    if (typeof item === 'string') return pieces.push(`${indent}- text: ${masked(item)}\n`);
+    const { element, role, isControl } = item;
+    let children = tidied(item.children);
+    let name = squeezed(element.computedName ?? '');
+    if (!name && role === 'clickable' && controlsOnly) name = squeezed(element.innerText ?? '').slice(0, 80);
+    if (!name && !isControl && !children.length && !/cell|header|iframe/.test(role)) return;
+
+    let value = isControl ? valueOf(element, role) : '';
+    value &&= JSON.stringify(masked(value));
+    if (children.every(child => typeof child === 'string') && (children.length === 1 || children.join(' ') === name)) {
+      const words = children.join(' ');
+      if (words !== name) value ||= masked(words);
+      children = [];
+    }
+    const label = name && ` ${JSON.stringify(masked(name))}`;
+    const ref = isControl ? ` @e${numberOf.get(element)}` : '';
+    pieces.push(`${indent}- ${role}${label}${statesOf(element, role)}${ref}${value && `: ${value}`}\n`);
+    if (role === 'iframe') pieces.push(holeFor(element, `${indent}  `));
+    for (const child of children) print(child, `${indent}  `);
+  }
+
+  // A modal dialog makes the rest of the page inert.
+  const top = [...document.querySelectorAll('dialog:modal')].pop() ?? document.body ?? document.documentElement;
+  const items = [];
+  if (top) visit(top, items, null);
+  for (const item of tidied(items)) print(item, '');
+  return { parts: joined(pieces), next_ref: nextRef };
+}

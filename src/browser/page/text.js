@@ -1,0 +1,54 @@
+// `text` and `html`.
+
+// Returns null if the page has custom elements whose closed shadow roots should be looked for first.
+function text(target, rootsAreKnown) {
+  const top = target === null ? document.body ?? document.documentElement : find(target);
+  if (!top) return { parts: [] };
+  if (top.matches('input, textarea')) return { parts: [isSecret(top) ? '' : top.value] };
+
+  // innerText stops at shadow roots and frames, so the way down to each is walked by hand.
+  const onTheWay = new Set();
+  const scopes = [top];
+  for (const scope of scopes) {
+    const walker = document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT);
+    for (let element = scope === top ? top : walker.nextNode(); element; element = walker.nextNode()) {
+      const name = element.localName;
+      const root = shadowOf(element);
+      if (root) scopes.push(root);
+      else if (!rootsAreKnown && name.includes('-') && element.matches(':defined')) return null;
+      if (!root && name !== 'slot' && !isFrame(element)) continue;
+      for (let node = element; node && !onTheWay.has(node); node = node.parentNode ?? node.host) onTheWay.add(node);
+    }
+  }
+  if (!onTheWay.size) return { parts: joined([top.innerText ?? top.textContent]) };
+
+  frames = [];
+  const pieces = [];
+  const visit = element => {
+    const style = getComputedStyle(element);
+    if (style.display !== 'contents' && !element.checkVisibility()) return;
+    const edge = element.localName === 'br' || !/^(inline|contents)/.test(style.display) ? '\0' : '';
+    pieces.push(edge);
+    if (isFrame(element)) pieces.push('\0', holeFor(element, ''));
+    else if (!onTheWay.has(element)) pieces.push(element.innerText ?? '');
+    else {
+      for (const child of childrenOf(element)) {
+        if (child.nodeType === Node.ELEMENT_NODE) visit(child);
+        else if (child.nodeType === Node.TEXT_NODE && style.visibility === 'visible') {
+          pieces.push(style.whiteSpaceCollapse === 'collapse' ? child.data.replace(/\s+/g, ' ') : child.data);
+        }
+      }
+    }
+    pieces.push(edge);
+  };
+  visit(top);
+  // However many blocks end and start at one place, that is one line end.
+  const withLineEnds = part => (typeof part === 'string' ? part.replace(/ ?\0[\0 ]*/g, '\n') : part);
+  return { parts: joined(pieces).map(withLineEnds) };
+}
+
+function html(target) {
+  if (target !== null) return checkedLength(find(target).outerHTML);
+  const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) + '\n' : '';
+  return checkedLength(doctype + (document.documentElement?.outerHTML ?? ''));
+}

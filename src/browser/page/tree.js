@@ -1,0 +1,80 @@
+// The document as it is rendered, through shadow roots and slots, and finding an element in it.
+// The files of this folder are joined into one function, which ends by returning its interface.
+
+const closedRoots = new WeakMap();
+const numberOf = new WeakMap();
+const numbered = new Map();
+// The frames that the last rendering left holes for.
+let frames = [];
+
+const shadowOf = element => element.shadowRoot ?? closedRoots.get(element);
+const isFrame = element => element.localName === 'iframe' || element.localName === 'frame';
+const isShown = element => element.checkVisibility({ visibilityProperty: true });
+const squeezed = text => text.replace(/\s+/g, ' ').trim();
+
+function childrenOf(element) {
+  if (element.localName === 'slot' && element.assignedNodes?.().length) return element.assignedNodes();
+  if (element.localName === 'details' && !element.open) return element.querySelectorAll(':scope > summary');
+  const children = [];
+  for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
+}
+
+const parentOf = node => node.assignedSlot ?? node.parentNode ?? node.host;
+
+function isWithin(node, ancestor) {
+  while (node && node !== ancestor) node = parentOf(node);
+  return node === ancestor;
+}
+
+// The document or element, and every shadow root below it.
+function scopesUnder(top) {
+  const scopes = top.nodeType === Node.ELEMENT_NODE && shadowOf(top) ? [top, shadowOf(top)] : [top];
+  for (const scope of scopes) {
+    const walker = document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT);
+    while (walker.nextNode()) {
+      const root = shadowOf(walker.currentNode);
+      if (root) scopes.push(root);
+    }
+  }
+  return scopes;
+}
+
+// A target is a ref's number or a selector.
+function matching(target) {
+  if (typeof target === 'number') {
+    const element = numbered.get(target)?.deref();
+    if (!element?.isConnected) throw 'the ref is stale, since its element has gone; take a new snapshot';
+    return [element];
+  }
+  const scopes = scopesUnder(document);
+  try {
+    return scopes.flatMap(scope => [...scope.querySelectorAll(target)]);
+  } catch {
+    throw 'it is not a valid CSS selector';
+  }
+}
+
+function find(target) {
+  const elements = matching(target);
+  if (elements.length === 0) throw 'nothing matches it';
+  if (elements.length > 1) throw `it is ambiguous: ${elements.length} elements match`;
+  return elements[0];
+}
+
+function checkedLength(text) {
+  if (text.length > 32 << 20) throw 'the result is longer than the limit of 32 Mi characters';
+  return text;
+}
+
+// Joins neighbouring strings, and leaves the holes for frames between them.
+function joined(pieces) {
+  const parts = [''];
+  for (const piece of pieces) {
+    if (typeof piece === 'string') parts[parts.length - 1] += piece;
+    else parts.push(piece, '');
+  }
+  return parts.map(part => (typeof part === 'string' ? checkedLength(part) : part));
+}
+
+const holeFor = (frame, indent) => ({ frame: frames.push(frame) - 1, indent });

@@ -1,0 +1,262 @@
+//! What is known of the tabs, the requests in them, and the verb that is running.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use url::Url;
+
+use super::Caller;
+use super::chromium::SessionId;
+use crate::failure::{Exit, Failure};
+use crate::pace::{Gate, Pause, Site, Turn};
+use crate::sync::Guarded;
+
+/// How long a navigation or a popup that a page announced may take to show up.
+const ANNOUNCEMENT: Duration = Duration::from_secs(1);
+
+/// A tab's id is also that of its top frame.
+pub type FrameId = String;
+
+pub struct Tab {
+    pub id: FrameId,
+    pub session: SessionId,
+    /// What the user calls it. Numbers are not reused.
+    pub number: u32,
+    pub url: Url,
+    /// When there was last a sign that something is about to arrive in it.
+    pub announced: Option<Instant>,
+    pub is_loading: bool,
+    /// Whether a top-level request awaits its turn or its response. A download does, without loading.
+    pub is_requesting: bool,
+    /// How many documents it has had.
+    pub commits: u64,
+    /// When the document's HTML was all in, unless another is on its way.
+    pub parsed: Option<Instant>,
+    pub has_crashed: bool,
+}
+
+impl Tab {
+    /// Whether a navigation is about to start, or under way.
+    pub fn is_busy(&self) -> bool {
+        self.is_loading || self.is_requesting || is_recent(self.announced)
+    }
+}
+
+pub fn is_recent(announced: Option<Instant>) -> bool {
+    announced.is_some_and(|at| at.elapsed() < ANNOUNCEMENT)
+}
+
+/// A tab's latest top-level request.
+pub struct Load {
+    pub request_id: String,
+    pub is_held: bool,
+    /// From its release to its response headers, or to its next hop.
+    pub turn: Option<Turn>,
+    pub response: Option<Response>,
+}
+
+#[derive(Clone)]
+pub struct Response {
+    pub url: Url,
+    /// Or why none came.
+    pub status: Result<u16, String>,
+    pub redirects: bool,
+    pub pause: Option<Pause>,
+}
+
+impl Response {
+    pub fn is_final(&self) -> bool {
+        self.status.is_ok() && !self.redirects
+    }
+}
+
+/// The verb that is running, and what has happened during it.
+pub struct Errand {
+    pub caller: Arc<Caller>,
+    pub is_action: bool,
+    /// How dialogs are answered. `None` leaves them to the person at the window.
+    pub confirms: Option<bool>,
+    pub popup_announced: Option<Instant>,
+    /// The tabs in which a load has started, one entry for each.
+    pub loads: Vec<FrameId>,
+    /// The last that the current tab got.
+    pub response: Option<Response>,
+    /// Set when the verb has seen enough, so that a page which reloads itself can be read.
+    pub refuses_loads: bool,
+    /// The page's own calls to its site that have no answer yet.
+    pub calls: HashSet<String>,
+    pub calls_seen: usize,
+    pub waited: Duration,
+    pub trouble: Option<Failure>,
+    pub download: Option<String>,
+}
+
+impl Errand {
+    pub fn new(caller: &Arc<Caller>) -> Self {
+        Self {
+            caller: Arc::clone(caller),
+            is_action: false,
+            confirms: Some(false),
+            popup_announced: None,
+            loads: Vec::new(),
+            response: None,
+            refuses_loads: false,
+            calls: HashSet::new(),
+            calls_seen: 0,
+            waited: Duration::ZERO,
+            trouble: None,
+            download: None,
+        }
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.trouble.as_ref().is_some_and(|trouble| trouble.exit == Exit::Paused)
+    }
+
+    pub fn expect_answer(&mut self, call: String) {
+        self.calls_seen += usize::from(self.calls.insert(call));
+    }
+}
+
+pub struct State {
+    pub tabs: Vec<Tab>,
+    pub tabs_opened: u32,
+    pub current: Option<FrameId>,
+    /// Frames of other sites, which run in processes of their own.
+    pub remote_frames: HashMap<FrameId, SessionId>,
+    pub loads: HashMap<FrameId, Load>,
+    /// Assets, frames and calls that a deadline is holding.
+    pub held_parts: usize,
+    /// Goes up with each cancel. A held request from before it is dropped.
+    pub epoch: u64,
+    pub errand: Option<Errand>,
+    /// For requests that come while no verb is running.
+    pub lasting_gate: Gate,
+    /// A block that came between verbs, for the next one to mention.
+    pub unreported: Option<Failure>,
+    pub last_challenged: Option<String>,
+    pub is_closing: bool,
+    pub has_ended: bool,
+}
+
+impl State {
+    pub fn new(first: &Caller) -> Self {
+        Self {
+            tabs: Vec::new(),
+            tabs_opened: 0,
+            current: None,
+            remote_frames: HashMap::new(),
+            loads: HashMap::new(),
+            held_parts: 0,
+            epoch: 0,
+            errand: None,
+            lasting_gate: first.lasting_gate(),
+            unreported: None,
+            last_challenged: None,
+            is_closing: false,
+            has_ended: false,
+        }
+    }
+
+    pub fn tab(&self, id: &str) -> Option<&Tab> {
+        self.tabs.iter().find(|tab| tab.id == id)
+    }
+
+    pub fn tab_mut(&mut self, id: &str) -> Option<&mut Tab> {
+        self.tabs.iter_mut().find(|tab| tab.id == id)
+    }
+
+    pub fn current_tab(&self) -> Option<&Tab> {
+        self.tab(self.current.as_ref()?)
+    }
+
+    pub fn expect_arrival(&mut self, tab: &str) {
+        if let Some(tab) = self.tab_mut(tab) {
+            tab.announced = Some(Instant::now());
+        }
+    }
+
+    pub fn is_current(&self, id: &str) -> bool {
+        self.current.as_deref() == Some(id)
+    }
+
+    pub fn caller(&self) -> Option<Arc<Caller>> {
+        self.errand.as_ref().map(|errand| Arc::clone(&errand.caller))
+    }
+
+    pub fn gate(&self) -> Gate {
+        self.errand.as_ref().map_or(&self.lasting_gate, |errand| &errand.caller.gate).clone()
+    }
+
+    /// Whether the tab is on this site, or has had the response that takes it there.
+    pub fn is_on(&self, tab: &Tab, site: &Site) -> bool {
+        let arriving = self.loads.get(&tab.id).and_then(|load| load.response.as_ref());
+        Site::of(&tab.url) == *site
+            || arriving.is_some_and(|response| Site::of(&response.url) == *site)
+    }
+
+    pub fn is_on_current_site(&self, url: &Url) -> bool {
+        self.current_tab().is_some_and(|tab| self.is_on(tab, &Site::of(url)))
+    }
+
+    pub fn is_load_held(&self) -> bool {
+        self.current.as_ref().and_then(|id| self.loads.get(id)).is_some_and(|load| load.is_held)
+    }
+
+    /// Whether the current tab is waiting for the gate, which no timeout counts.
+    pub fn is_gated(&self) -> bool {
+        self.held_parts > 0 || self.is_load_held()
+    }
+
+    pub fn report(&mut self, failure: Failure) {
+        let slot = self.errand.as_mut().map_or(&mut self.unreported, |errand| &mut errand.trouble);
+        *slot = Failure::worst(slot.take(), Some(failure));
+    }
+
+    /// Drops the current tab's load if it is still waiting for its turn.
+    pub fn drop_held_load(&mut self) {
+        if let Some(tab) = self.current.as_ref().filter(|_| self.is_load_held()) {
+            self.loads.remove(tab);
+        }
+    }
+
+    pub fn cancel(&mut self, caller: &Arc<Caller>) {
+        caller.cancel();
+        if self.caller().is_some_and(|running| Arc::ptr_eq(&running, caller)) {
+            self.epoch += 1;
+        }
+    }
+}
+
+/// The state, with a way to sleep until it changes.
+pub struct Monitor(Arc<(Mutex<State>, Condvar)>);
+
+impl Monitor {
+    pub fn new(state: State) -> Self {
+        Self(Arc::new((Mutex::new(state), Condvar::new())))
+    }
+
+    pub fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
+        look(&self.0.0.guard())
+    }
+
+    pub fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.0.0.guard());
+        self.0.1.notify_all();
+        result
+    }
+
+    /// A way to make the sleepers look again, at something outside the state.
+    pub fn waker(&self) -> impl Fn() + Send + 'static {
+        let monitor = Self(Arc::clone(&self.0));
+        move || monitor.change(|_| ())
+    }
+
+    /// Sleeps until `holds`, or for `limit`. Says whether it holds.
+    pub fn wait_for(&self, limit: Duration, mut holds: impl FnMut(&State) -> bool) -> bool {
+        let (state, changed) = &*self.0;
+        let waited = changed.wait_timeout_while(state.guard(), limit, |state| !holds(state));
+        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+    }
+}

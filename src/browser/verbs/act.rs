@@ -1,0 +1,215 @@
+//! `click`, `fill`, `select`, `press` and `eval`.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use headless_chrome::protocol::cdp::{DOM, Input, Network, Runtime};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::visit::{Sent, TimedOut, Visit};
+use super::world::{Evaluated, World, is_gone};
+use super::{Action, Key, Target};
+use crate::browser::chromium::{blank, blank_but};
+use crate::browser::state::{State, Tab};
+use crate::pace::{Access, Origin, Turn};
+
+#[derive(serde::Deserialize)]
+struct Aim {
+    point: [f64; 2],
+    /// Of the box that the point was measured in.
+    corner: [f64; 2],
+    downloads: bool,
+}
+
+impl Visit<'_> {
+    pub fn act(&mut self, action: &Action, confirms: bool) -> Result<()> {
+        if let Action::Click(target) | Action::Fill(target, _) | Action::Select(target, _) = action
+        {
+            // A bad target is refused before the wait rather than after it.
+            self.at_target(target, |visit, world| {
+                visit.invoke::<()>(world, "check", json!([target]))
+            })?;
+        }
+        let turn = self.await_rule()?;
+        let (session, place) =
+            self.tab(|tab| (tab.session.clone(), (tab.id.clone(), tab.commits, tab.url.clone())))?;
+        self.bring_forward();
+        self.errand(|errand| {
+            (errand.is_action, errand.confirms) = (true, Some(confirms));
+            errand.waited += turn.waited();
+            errand.loads.clear();
+        });
+        // The page's word that it has started a call comes before its reply to us. Interception's
+        // may come after.
+        self.send(
+            &session,
+            Network::Enable {
+                max_total_buffer_size: Some(0),
+                max_resource_buffer_size: Some(0),
+                ..blank()
+            },
+        );
+        let acted = self
+            .dispatch(action)
+            .and_then(|()| self.let_page_react(false))
+            .and_then(|()| self.settle());
+        self.send(&session, Network::Disable(None));
+        acted?;
+
+        let has_moved =
+            self.tab(|tab| (&tab.id, tab.commits, &tab.url) != (&place.0, place.1, &place.2));
+        let has_news = |state: &State| {
+            state.errand.as_ref().is_some_and(|e| e.response.is_some() || e.download.is_some())
+        };
+        if has_moved.is_ok_and(|has_moved| has_moved || self.core.state.read(has_news)) {
+            self.describe_page()?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the deadline and the interval of the tab's live origin.
+    fn await_rule(&self) -> Result<Turn> {
+        // The page would take the action only after a load that is being held, wherever it leads.
+        self.until(|state| !state.is_load_held())?;
+        let (id, url) = self.tab(|tab| (tab.id.clone(), live_url(tab)))?;
+        let is_there = |state: &State| {
+            state
+                .current_tab()
+                .is_some_and(|tab| tab.id == id && Origin::of(&live_url(tab)) == Origin::of(&url))
+        };
+        let waiter = self.caller.gate.enter(&url, Access::Action);
+        let turn = self.core.hold(
+            waiter,
+            |state| is_there(state) && !self.caller.is_cancelled(),
+            |_| true,
+        )?;
+        self.check_alive()?;
+        turn.with_context(|| {
+            format!("the tab left {} during the wait, so nothing was done", Origin::of(&url))
+        })
+    }
+
+    fn dispatch(&mut self, action: &Action) -> Result<()> {
+        match action {
+            Action::Click(target) => {
+                let sent = self.at_target(target, |visit, world| visit.click(world, target))?;
+                self.await_input(&sent)
+            }
+            Action::Fill(target, text) => {
+                let needs_typing = self.at_target(target, |visit, world| {
+                    visit.invoke(world, "startFilling", json!([target, text]))
+                })?;
+                match (needs_typing, text.is_empty()) {
+                    (false, _) => Ok(()),
+                    (true, true) => self.press(&Key::parse("Delete")?),
+                    (true, false) => self.await_input(
+                        &self.send(&self.session()?, Input::InsertText { text: text.clone() }),
+                    ),
+                }
+            }
+            Action::Select(target, value) => self.at_target(target, |visit, world| {
+                visit.invoke(world, "select", json!([target, value]))
+            }),
+            Action::Press(key) => self.press(key),
+            Action::Eval(script) => self.eval(script),
+        }
+    }
+
+    fn await_input(&self, last: &Sent) -> Result<()> {
+        let tab = self.tab(|tab| tab.id.clone())?;
+        self.until(|state| last.is_answered() || state.tab(&tab).is_none())
+            .context("the page did not take the input")
+    }
+
+    fn click(&self, world: &World, target: &Target) -> Result<Sent> {
+        use Input::DispatchMouseEventTypeOption::{MouseMoved, MousePressed, MouseReleased};
+
+        let [x, y] = self.point_of(world, target)?;
+        let event = |kind, buttons: u32| Input::DispatchMouseEvent {
+            button: (kind != MouseMoved).then_some(Input::MouseButton::Left),
+            click_count: (kind != MouseMoved).then_some(1),
+            buttons: Some(buttons),
+            x,
+            y,
+            Type: kind,
+            ..blank_but("type", "mouseMoved")
+        };
+        self.send(&world.session, event(MouseMoved, 0));
+        self.send(&world.session, event(MousePressed, 1));
+        Ok(self.send(&world.session, event(MouseReleased, 0)))
+    }
+
+    /// Where to click, in the coordinates of the world's session.
+    fn point_of(&self, world: &World, target: &Target) -> Result<[f64; 2]> {
+        let Aim { point: [x, y], corner: [left, top], downloads } =
+            self.invoke(world, "aim", json!([target]))?;
+        if downloads {
+            // The page makes no announcement of its own.
+            self.core.state.change(|state| state.expect_arrival(&world.frame));
+        }
+        if self.tab(|tab| tab.id == world.frame)? {
+            return Ok([x, y]);
+        }
+        // The script knows only its own frame. Chromium knows where that frame's boxes really are.
+        let object_id = Some(self.invoke_for_node(world, "aimed", json!([]))?);
+        let reply: DOM::GetContentQuadsReturnObject =
+            self.call(&world.session, DOM::GetContentQuads { object_id, ..blank() })?;
+        let corners = || reply.quads.iter().flat_map(|quad| quad.chunks(2));
+        ensure!(corners().next().is_some(), "it is not visible");
+        let least =
+            |axis: usize| corners().map(|corner| corner[axis]).fold(f64::INFINITY, f64::min);
+        Ok([least(0) + x - left, least(1) + y - top])
+    }
+
+    fn press(&self, key: &Key) -> Result<()> {
+        let session = self.session()?;
+        let [down, up] = key.events();
+        self.send(&session, down);
+        self.await_input(&self.send(&session, up))
+    }
+
+    fn eval(&mut self, script: &str) -> Result<()> {
+        let session = self.session()?;
+        let evaluate = Runtime::Evaluate {
+            expression: script.into(),
+            // As in the console: `await` works at the top, and `let` may be repeated.
+            repl_mode: Some(true),
+            await_promise: Some(true),
+            user_gesture: Some(true),
+            ..blank()
+        };
+        let result = self
+            .call::<Evaluated>(&session, evaluate)
+            .and_then(Evaluated::returned)
+            .and_then(|mut remote| {
+                // The console leaves a promise unawaited, and an object as a handle.
+                let Some(object_id) = remote.object_id.take() else { return Ok(remote) };
+                let unwrap = Runtime::CallFunctionOn {
+                    function_declaration: include_str!("../page/value.js").into(),
+                    object_id: Some(object_id),
+                    await_promise: Some(true),
+                    return_by_value: Some(true),
+                    ..blank()
+                };
+                self.call::<Evaluated>(&session, unwrap)?.returned()
+            });
+        match result {
+            Ok(remote) => {
+                self.outcome.value = remote.value.or(remote.unserializable_value.map(Value::from))
+            }
+            // The script navigated away from its own result.
+            Err(error) if is_gone(&error) => {}
+            Err(error) => {
+                if error.is::<TimedOut>() || self.caller.is_cancelled() {
+                    self.send(&session, Runtime::TerminateExecution(None));
+                }
+                return Err(anyhow!(error).context("the script failed"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A `blob:` page belongs to the origin that made it.
+fn live_url(tab: &Tab) -> Url {
+    Url::parse(&tab.url.origin().ascii_serialization()).unwrap_or_else(|_| tab.url.clone())
+}

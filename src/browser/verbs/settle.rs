@@ -1,0 +1,141 @@
+//! Waiting until a navigation or an action has had its effects.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use headless_chrome::protocol::cdp::Runtime;
+use serde_json::Value;
+
+use super::visit::{Sent, Visit};
+use crate::browser::chromium::blank;
+use crate::browser::state::{State, is_recent};
+use crate::failure::Failure;
+use crate::text::address;
+
+/// How long a page whose HTML is in gets for its assets, and then for its own calls.
+const ASSETS: Duration = Duration::from_secs(10);
+const CALLS: Duration = Duration::from_secs(3);
+/// A blocked page's assets are held by the deadline, so it gets only long enough to be read.
+const AFTER_A_BLOCK: Duration = Duration::from_millis(500);
+/// A page that goes on loading pages by itself is stopped after this many.
+const LONGEST_CHAIN: usize = 6;
+
+fn is_busy(state: &State) -> bool {
+    let awaits_popup =
+        state.errand.as_ref().is_some_and(|errand| is_recent(errand.popup_announced));
+    awaits_popup || state.current_tab().is_some_and(|tab| tab.is_busy())
+}
+
+fn has_seen_enough(state: &State) -> bool {
+    state.errand.as_ref().is_some_and(|errand| {
+        let loads = errand.loads.iter().filter(|tab| state.is_current(tab)).count();
+        errand.trouble.is_some() || loads > LONGEST_CHAIN
+    })
+}
+
+fn calls_seen(state: &State) -> usize {
+    state.errand.as_ref().map_or(0, |errand| errand.calls_seen)
+}
+
+impl Visit<'_> {
+    /// Waits for the load, any that it leads to, and the answers to the page's own calls.
+    pub fn settle(&self) -> Result<()> {
+        let state = &self.core.state;
+        let mut calls_left = CALLS.min(self.timeout());
+        let mut calls_awaited = 0;
+        loop {
+            let finished = self.await_load()?;
+            if state.read(has_seen_enough) {
+                self.errand(|errand| errand.refuses_loads = true);
+                state.wait_for(AFTER_A_BLOCK, |state| !is_busy(state));
+                return Ok(());
+            }
+            if !finished || calls_left.is_zero() || state.read(calls_seen) == calls_awaited {
+                return Ok(());
+            }
+            let started = Instant::now();
+            let answered =
+                |state: &State| state.errand.as_ref().is_none_or(|errand| errand.calls.is_empty());
+            self.within(calls_left, |state| {
+                answered(state) || is_busy(state) || has_seen_enough(state)
+            })?;
+            calls_left = calls_left.saturating_sub(started.elapsed());
+            calls_awaited = state.read(calls_seen);
+            // An answer often leads to another call, or to a navigation.
+            self.let_page_react(true)?;
+        }
+    }
+
+    /// Says whether the load finished, rather than being left to get on with its assets.
+    fn await_load(&self) -> Result<bool> {
+        let is_over = |state: &State| !is_busy(state) || has_seen_enough(state);
+        let parsed = |state: &State| state.current_tab().and_then(|tab| tab.parsed);
+        loop {
+            self.until(|state| is_over(state) || parsed(state).is_some())
+                .context("the page did not load")?;
+            let since = self.core.state.read(parsed);
+            if !self.within(ASSETS.min(self.timeout()), |state| {
+                is_over(state) || parsed(state) != since
+            })? {
+                self.caller.warn("the page is still loading; going on with what it has".into());
+                return Ok(false);
+            }
+            if self.core.state.read(is_over) {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Lets the page run the tasks that it has queued. Its events reach us before the reply does.
+    pub fn let_page_react(&self, to_a_response: bool) -> Result<()> {
+        let Ok(session) = self.session() else { return Ok(()) };
+        // A response's body is still on its way to the page when we have seen its headers.
+        let delay = if to_a_response { 20 } else { 0 };
+        let expression = format!("new Promise(resolve => setTimeout(resolve, {delay}))");
+        let sent = self
+            .send(&session, Runtime::Evaluate { expression, await_promise: Some(true), ..blank() });
+        self.await_unless_leaving(&sent, Duration::from_secs(1))
+    }
+
+    /// A page that is navigating or closing may never answer.
+    pub fn await_unless_leaving(&self, sent: &Sent, limit: Duration) -> Result<()> {
+        let tab = self.tab(|tab| tab.id.clone())?;
+        self.within(limit, |state| sent.is_answered() || is_busy(state) || !state.is_current(&tab))
+            .map(drop)
+    }
+
+    /// Fills in where the tab is. A load that got no response is an error, and one of 400 or more
+    /// becomes the verb's failure without stopping it.
+    pub fn describe_page(&mut self) -> Result<()> {
+        let (url, number, session) =
+            self.tab(|tab| (tab.url.clone(), tab.number, tab.session.clone()))?;
+        let news = self
+            .core
+            .state
+            .read(|state| state.errand.as_ref().map(|e| (e.download.clone(), e.response.clone())));
+        let (download, load) = news.unwrap_or_default();
+        if let Some(download) = download {
+            bail!(
+                "{download} is a download, which the browser doesn't save; use `harnery fetch -o FILE`"
+            );
+        }
+        let summary = &mut self.outcome.summary;
+        summary.final_url = Some(address::without_credentials(&url).into());
+        self.outcome.tab = Some(number);
+        if let Some(response) = load {
+            let status = response
+                .status
+                .map_err(anyhow::Error::msg)
+                .with_context(|| address::brief(&response.url))?;
+            summary.status = Some(status);
+            summary.retry_at = response.pause.as_ref().and_then(|pause| pause.retry_at());
+            if let Some(failure) = Failure::of_response(&response.url, status, None) {
+                self.core.state.change(|state| state.report(failure));
+            }
+        }
+        let title = Runtime::Evaluate { expression: "document.title".into(), ..blank() };
+        let title = self.call::<Value>(&session, title).unwrap_or_default();
+        self.outcome.title = Some(title["result"]["value"].as_str().unwrap_or_default().into());
+        Ok(())
+    }
+}

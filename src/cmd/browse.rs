@@ -1,0 +1,125 @@
+//! `harnery browse`.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::step::{self, Printer, Step};
+use super::{browser_options, options};
+use crate::browser::{Action, Browser, Caller, Navigation, Outcome, Settings, Target, Verb, View};
+use crate::cli::flags::*;
+use crate::cli::{Args, batch, verbs};
+use crate::failure::Exit;
+use crate::output::{Console, interrupt};
+
+/// What to do with the page, in order.
+struct Plan {
+    arrival: Vec<Step>,
+    batch: Vec<Step>,
+    results: Vec<Step>,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<Exit> {
+    let url = args.parse_operand(step::page_url)?;
+    let plan = Plan::of(args, &url)?;
+    let mut settings = Settings { implies_snapshots: true, ..browser_options::settings(args)? };
+    if args.has(&LOGIN) {
+        settings.policy = settings.policy.with_gap(false);
+    }
+    // The command is the browser's whole life, so its flags hold between its steps too.
+    settings.lasting_policy = settings.policy.clone();
+    let printer = Printer { json: args.has(&JSON), console };
+    if let Err(refusal) = options::gate(settings.policy.clone(), &Console::new(true))?.pause(&url) {
+        return printer.print(Outcome::refused(&url, refusal), None);
+    }
+
+    let listener = console.clone();
+    let caller = Caller::new(settings, move |notice| browser_options::show(&listener, notice));
+    let browser = Arc::new(Browser::launch(browser_options::launch(args)?, &caller)?);
+    let (interrupted, console) = (Arc::clone(&browser), console.clone());
+    interrupt::on_interrupt(move || {
+        console.clear();
+        let _ = interrupted.close();
+    });
+    let exit = plan.carry_out(
+        |verb| {
+            let outcome = browser.run(verb, &caller);
+            interrupt::yield_to_interrupt();
+            outcome
+        },
+        &printer,
+    );
+    browser.close().and(exit)
+}
+
+impl Plan {
+    fn of(args: &Args, url: &url::Url) -> Result<Self> {
+        let batch: Vec<Step> = args.parse_all(&BATCH, parse_batch)?.into_iter().flatten().collect();
+        let mut results = Vec::new();
+        results.extend(
+            args.text(&EVAL)?
+                .map(|js| Verb::Act { action: Action::Eval(js), confirms: false }.into()),
+        );
+        results.extend(step::views(args).into_iter().map(|view| Verb::Read(view).into()));
+        results.extend(args.path(&SCREENSHOT).map(|file| Step::screenshot(file, args)));
+        let wait = args.parse_last(&WAIT_FOR, Target::parse)?.map(Verb::Wait);
+        if args.has(&LOGIN) {
+            let is_alone =
+                batch.is_empty() && results.is_empty() && wait.is_none() && !args.has(&NO_COOKIES);
+            LOGIN.blame(is_alone.then_some(()).context("it only signs in, and needs a jar"))?;
+            return Ok(Self { arrival: vec![Verb::HandOver(url.clone()).into()], batch, results });
+        }
+        if batch.is_empty() && results.is_empty() {
+            results.push(Verb::Read(View::Text(None)).into());
+        }
+        let open = Verb::Navigate(Navigation::Open(url.clone()), Vec::new());
+        Ok(Self {
+            arrival: [open].into_iter().chain(wait).map(Step::from).collect(),
+            batch,
+            results,
+        })
+    }
+
+    /// Each step of a batch prints for itself. The page and its results print as one.
+    fn carry_out(&self, run: impl Fn(&Verb) -> Outcome, printer: &Printer) -> Result<Exit> {
+        let mut page = run(&self.arrival[0].verb);
+        for step in
+            self.arrival.iter().skip(1).filter(|_| page.failure.is_none()).collect::<Vec<_>>()
+        {
+            page.absorb(run(&step.verb));
+        }
+        for step in self.batch.iter().filter(|_| page.failure.is_none()) {
+            let exit = printer.print(run(&step.verb), step.file.as_deref())?;
+            if exit != Exit::Done {
+                return Ok(exit);
+            }
+        }
+        // An error page is still worth reading, but nothing is done to it.
+        let is_readable = page.summary.status.is_some()
+            && page.failure.as_ref().is_some_and(|f| f.exit != Exit::Failed);
+        for step in &self.results {
+            if page.failure.is_none() || (is_readable && !matches!(step.verb, Verb::Act { .. })) {
+                page.absorb(run(&step.verb));
+            }
+        }
+        if self.results.is_empty() && page.failure.is_none() {
+            return Ok(Exit::Done);
+        }
+        if !printer.json {
+            page.summary.final_url = None;
+        }
+        printer.print(page, self.results.iter().find_map(|step| step.file.as_deref()))
+    }
+}
+
+fn parse_batch(text: &str) -> Result<Vec<Step>> {
+    let parse = |words: Vec<String>| {
+        let args = Args::parse(&verbs::STEP, words.into_iter().map(OsString::from))?;
+        let mut flags = BROWSER.iter().chain(CONNECTION).chain([&HELP]);
+        ensure!(!flags.any(|flag| args.has(flag)), "the browser's options go before --batch");
+        Step::parse(&args)
+    };
+    let steps = (1..).zip(batch::split(text)?);
+    steps.map(|(number, words)| parse(words).with_context(|| format!("step {number}"))).collect()
+}

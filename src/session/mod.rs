@@ -1,0 +1,9 @@
+//! A browser that stays open: this same binary in the background, behind a Unix socket.
+
+mod client;
+mod protocol;
+mod server;
+
+pub use client::{Name, Sessions};
+pub use protocol::{Launch, Request};
+pub use server::{SERVE, serve};
