@@ -1,0 +1,82 @@
+"""harnery against other tools."""
+
+from functools import partial
+from pathlib import Path
+
+from rig import heading, ms, row
+
+
+def report(work, medians):
+    own = medians.pop("harnery")
+    peers = ", ".join(f"{name} {ms(time)}" for name, time in sorted(medians.items(), key=lambda peer: peer[1]))
+    row(work, ms(own), peers, f"{min(medians.values()) / own:.2f}x")
+
+
+def fetch(rig):
+    def race(work, path, rounds, scheme="http", peers=("wget", "xh", "curl")):
+        url = rig.url(path, "127.0.0.1", scheme)
+        commands = {
+            "harnery": ["harnery", "fetch", *rig.pins, rig.url(path, scheme=scheme)],
+            "wget": ["wget", "-q", "-O-", "--compression=auto", "--no-hsts", "--ca-certificate=bundle.pem", url],
+            "xh": ["xh", "--ignore-stdin", "--body", url],
+            "curl": ["curl", "-sf", "--compressed", url],
+        }
+        report(work, rig.medians({name: partial(rig.time, commands[name]) for name in ("harnery", *peers)}, rounds))
+
+    heading("Work", "harnery", "Peers", "Against the fastest")
+    race("40 KB, HTTP", "40k", 300)
+    race("40 KB, HTTPS", "40k", 100, "https")
+    race("5 MB", "5m", 50)
+    race("5 MB, HTTPS", "5m", 30, "https")
+    race("5 MB in gzip", "gzip", 30)
+    race("5 MB in brotli", "br", 30, peers=["xh"])
+    race("500 MB", "500m", 15)
+
+    urls = [rig.url(f"1k?{n}", "127.0.0.1") for n in range(5000)]
+    Path("urls").write_text("\n".join(urls))
+    Path("curl-urls").write_text("".join(f"url={url}\n" for url in urls))
+    lists = {"harnery": ["harnery", "fetch", "--urls", "urls"], "curl -Z": ["curl", "-sZ", "-K", "curl-urls"]}
+    report("5,000 pages of 1 KB", rig.medians({name: partial(rig.time, words) for name, words in lists.items()}, 9))
+    print(f"\nA 1 GB body streams in {rig.peak_mb(['harnery', 'fetch', *rig.pins, rig.url('1g')]):.1f} MB.")
+
+
+def browser(rig):
+    def session(*words):
+        return ["harnery", "session", *words]
+
+    def agent(*words):
+        return ["agent-browser", *words]
+
+    def race(work, own, theirs, rounds=30, before=None):
+        def runner(side, commands):
+            if before:
+                rig.time(before[side])
+            return rig.time(*commands)
+
+        runners = {"harnery": partial(runner, 0, [own]), "agent-browser": partial(runner, 1, theirs)}
+        # The rest lets one browser finish its background work before the other is timed.
+        report(work, rig.medians(runners, rounds, rest=0.1 if rounds > 10 else 0.5))
+
+    def goto(path):
+        return session("goto", rig.url(path)), agent("open", rig.url(path))
+
+    heading("Work", "harnery", "Peer", "Against it")
+    page, text = rig.url("rows50"), agent("get", "text", "body")
+    race("`browse`, cold, to text", ["harnery", "browse", *rig.pins, page], [agent("open", page), text, agent("close")], 10)
+    try:
+        rig.time(session("open", *rig.pins, page), agent("open", page))
+        race("`goto`", session("goto", page), [agent("open", page)])
+        race("`text`", session("text"), [text])
+        race("`click`", session("click", "#go"), [agent("click", "#go")])
+        race("`fill`", session("fill", "#q", "hello"), [agent("fill", "#q", "hello")])
+        race("`screenshot`", session("screenshot", "a.png"), [agent("screenshot", "./b.png")])
+        for rows, rounds in {50: 30, 700: 10, 7000: 3}.items():
+            rig.time(*goto(f"rows{rows}"))
+            race(f"`snapshot`, {rows} rows", session("snapshot"), [agent("snapshot")], rounds)
+        for rows, rounds in {50: 20, 700: 7}.items():
+            work = f"first `snapshot` after a load, {rows} rows"
+            race(work, session("snapshot"), [agent("snapshot")], rounds, before=goto(f"rows{rows}"))
+        rig.time(*goto("5m"))
+        race("`text`, 5 MB page", session("text"), [text], 5)
+    finally:
+        rig.time(session("close"), agent("close"))
