@@ -69,9 +69,9 @@ impl Jar {
 
     /// The cookies for a request: longer paths first, then older first.
     pub fn cookies_for(&self, url: &Url) -> Result<Vec<Cookie>> {
-        let now = unix_now();
+        let (now, site, stamp) = (unix_now(), Site::of(url), self.file.stamp());
         let mut view = self.view.guard();
-        let all = view.site(&self.file, &Site::of(url))?;
+        let all = view.site(&self.file, stamp, &site)?;
         let mut cookies: Vec<_> = all.iter().filter(|c| c.goes_to(url, now)).cloned().collect();
         cookies.sort_by_key(|cookie| Reverse(cookie.path.len()));
         Ok(cookies)
@@ -89,7 +89,7 @@ impl Jar {
         let mut accepted: Vec<_> =
             headers.filter_map(|header| set_cookie::parse(header, url, now, clock_error)).collect();
         let mut view = self.view.guard();
-        let cookies = view.site(&self.file, &Site::of(url))?;
+        let cookies = view.site(&self.file, self.file.stamp(), &Site::of(url))?;
         if !cookie::is_trustworthy(url) {
             accepted.retain(|new| !cookies.iter().any(|old| shadows_secure(new, old)));
         }
@@ -113,8 +113,12 @@ impl Jar {
 }
 
 impl View {
-    fn site(&mut self, file: &JarFile, site: &Site) -> Result<&mut Vec<Cookie>> {
-        let stamp = file.stamp();
+    fn site(
+        &mut self,
+        file: &JarFile,
+        stamp: Option<Stamp>,
+        site: &Site,
+    ) -> Result<&mut Vec<Cookie>> {
         let many_sites = self.sites.len() >= FEW_SITES;
         if stamp != self.stamp {
             (self.stamp, self.has_every_site) = (stamp, false);

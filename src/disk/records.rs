@@ -150,6 +150,7 @@ impl<R: Record> RecordFile<R> {
         let metadata = file.metadata().with_context(cannot_read)?;
         let seal = fs::read_to_string(super::beside(&self.path, "lock")).ok().map(Stamp);
         let parsed = if seal == Some(Stamp::of(&metadata)) {
+            contents.others.reserve(if keep_others { metadata.len() as usize } else { 0 });
             contents.scan(file, site, keep_others)
         } else {
             contents.wants_sealing = metadata.len() > WORTH_SEALING;

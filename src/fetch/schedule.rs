@@ -23,12 +23,20 @@ struct State<T> {
     waiting: [BTreeMap<(Instant, u64), T>; 2],
     added: u64,
     in_hand: usize,
+    /// Waking is a system call, which is worth skipping when nobody sleeps.
+    sleepers: usize,
     stopped: bool,
 }
 
 impl<T> Schedule<T> {
     pub fn new() -> Self {
-        let state = State { waiting: Default::default(), added: 0, in_hand: 0, stopped: false };
+        let state = State {
+            waiting: Default::default(),
+            added: 0,
+            in_hand: 0,
+            sleepers: 0,
+            stopped: false,
+        };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
@@ -37,7 +45,7 @@ impl<T> Schedule<T> {
         state.added += 1;
         let key = (Instant::now() + delay, state.added);
         state.waiting[urgency as usize].insert(key, item);
-        self.changed.notify_one();
+        self.wake_one(&state);
     }
 
     /// Runs `work`, which may add more, on each item as it falls due, until none is left.
@@ -52,6 +60,12 @@ impl<T> Schedule<T> {
     pub fn stop(&self) {
         self.state.guard().stopped = true;
         self.changed.notify_all();
+    }
+
+    fn wake_one(&self, state: &State<T>) {
+        if state.sleepers > 0 {
+            self.changed.notify_one();
+        }
     }
 
     fn next(&self) -> Option<T> {
@@ -71,11 +85,13 @@ impl<T> Schedule<T> {
             if let Some((_, item)) = ready.and_then(BTreeMap::pop_first) {
                 state.in_hand += 1;
                 // This thread may have been the one that was watching the clock.
-                self.changed.notify_one();
+                self.wake_one(&state);
                 return Some(item);
             }
             let nap = soonest.map_or(Duration::from_secs(3600), |due| due - now);
+            state.sleepers += 1;
             state = self.changed.wait_timeout(state, nap).unwrap_or_else(PoisonError::into_inner).0;
+            state.sleepers -= 1;
         }
     }
 }

@@ -15,14 +15,16 @@ use ureq::{Agent, Proxy};
 use url::{Position, Url};
 
 use super::request::Request;
+use super::reuse::{StaleConnection, WatchReuse};
 use super::tls::TlsConnector;
 use super::trust::Trust;
 use crate::net::{Network, Pin, Proxies};
 use crate::text::{address, duration};
 
-/// Also the longest header that can be sent, since ureq writes each in one piece.
-const BUFFER: usize = 128 << 10;
-const LARGEST_HEAD: usize = 100 << 10;
+const LARGEST_HEAD: usize = 64 << 10;
+/// ureq fills its buffers with zeros, so their size is much of the cost of a small fetch.
+const INPUT_BUFFER: usize = LARGEST_HEAD + 1024;
+const OUTPUT_BUFFER: usize = 16 << 10;
 /// Below the usual limit of 256 open files, with room for the workers' own.
 const IDLE_CONNECTIONS: usize = 100;
 
@@ -47,8 +49,8 @@ impl Client {
             .timeout_per_read(Some(timeout))
             .timeout_per_write(Some(timeout))
             .max_response_header_size(LARGEST_HEAD)
-            .input_buffer_size(BUFFER)
-            .output_buffer_size(BUFFER)
+            .input_buffer_size(INPUT_BUFFER)
+            .output_buffer_size(OUTPUT_BUFFER)
             .max_idle_connections(IDLE_CONNECTIONS)
             .max_idle_connections_per_host(IDLE_CONNECTIONS)
             .max_idle_age(Duration::from_secs(60))
@@ -57,7 +59,8 @@ impl Client {
             ().chain(SocksConnector::default())
                 .chain(ConnectProxyConnector::default())
                 .chain(TcpConnector::default())
-                .chain(TlsConnector::new(trust));
+                .chain(TlsConnector::new(trust))
+                .chain(WatchReuse);
         let agent = Agent::with_parts(config, connector, PinnedResolver(network.pins.clone()));
         Self { agent, proxies: network.proxies.clone(), timeout }
     }
@@ -73,6 +76,12 @@ impl Client {
         *message.method_mut() = template.method.clone();
         *message.uri_mut() = wire_uri(url)?;
         *message.headers_mut() = headers;
+        // ureq needs room to write each line of the head in one piece.
+        let values = message.headers().values().map(|value| value.len());
+        let room = values.fold(url.as_str().len() * 3, usize::max) + 1024;
+        if room > OUTPUT_BUFFER {
+            message = self.agent.configure_request(message).output_buffer_size(room).build();
+        }
         let proxy = self.proxies.for_url(url);
         if let Some(proxy) = proxy {
             let (authority, port) = (&proxy[..Position::AfterHost], Proxies::port(proxy));
@@ -125,6 +134,7 @@ pub(super) fn explain(error: ureq::Error, timeout: Duration) -> anyhow::Error {
             anyhow!("the response was cut short")
         }
         Error::Io(error) => error.into(),
+        Error::Other(error) if error.is::<StaleConnection>() => StaleConnection.into(),
         other => other.into(),
     }
 }

@@ -12,6 +12,7 @@ use url::Url;
 use super::body::Body;
 use super::client::Client;
 use super::request::{Request, Template};
+use super::reuse::StaleConnection;
 use crate::cookies::Jar;
 use crate::pace::{Access, Gate, Pause, Poll, Trigger, Wait, Waiter};
 use crate::text::{address, date};
@@ -50,7 +51,7 @@ pub enum Step {
 }
 
 pub struct Load {
-    first: Request,
+    first: Url,
     request: Request,
     waiter: Waiter,
     hops: Vec<Parts>,
@@ -67,7 +68,7 @@ impl Load {
         let request = Request::new(url, fetcher.template.clone())?;
         Ok(Self {
             waiter: fetcher.gate.enter(url, access(&request)),
-            first: request.clone(),
+            first: url.clone(),
             request,
             hops: Vec::new(),
             retries: fetcher.retries,
@@ -89,7 +90,17 @@ impl Load {
             self.waited += turn.waited();
             let url = self.request.url.clone();
             let in_context = || address::brief(&url);
-            let (head, body, pause) = self.exchange(fetcher).with_context(in_context)?;
+            let (head, body, pause) = match self.exchange(fetcher) {
+                // The server may have seen it after all, so it takes a new turn.
+                Err(error)
+                    if error.is::<StaleConnection>()
+                        && self.request.template.method.is_idempotent() =>
+                {
+                    self.waiter = fetcher.gate.enter(&url, access(&self.request));
+                    continue;
+                }
+                exchanged => exchanged.with_context(in_context)?,
+            };
             let blocked = pause.as_ref().filter(|pause| pause.cause.is_block());
             if let Some(location) = redirect_target(&head)
                 .filter(|_| blocked.is_none() && fetcher.max_redirects.is_some())
@@ -102,8 +113,8 @@ impl Load {
             } else if blocked.is_some_and(|block| self.may_retry(fetcher, block)) {
                 self.retries -= 1;
                 self.hops.clear();
-                self.request = self.first.clone();
-                self.waiter = fetcher.gate.enter(&self.first.url, access(&self.first));
+                self.request = Request::new(&self.first, fetcher.template.clone())?;
+                self.waiter = fetcher.gate.enter(&self.first, access(&self.request));
             } else {
                 let (hops, gap) = (std::mem::take(&mut self.hops), turn.finish());
                 return Ok(Step::Done(Box::new(Response { url, hops, head, body, pause, gap })));
@@ -141,7 +152,7 @@ impl Load {
 
     fn may_retry(&self, fetcher: &Fetcher, block: &Pause) -> bool {
         self.retries > 0
-            && self.first.template.method.is_idempotent()
+            && fetcher.template.method.is_idempotent()
             && block.cause.trigger != Trigger::Challenge
             // Past the ceiling, the block itself is the answer.
             && fetcher.gate.pause(&self.request.url).is_ok()

@@ -4,6 +4,8 @@ mod body;
 mod client;
 mod load;
 mod request;
+mod reuse;
+mod roots;
 mod tls;
 mod trust;
 

@@ -7,6 +7,7 @@ use std::fmt;
 use std::io::{self, Read, Write};
 use std::sync::{Arc, OnceLock};
 
+use rustls::crypto::ring::{self, kx_group};
 use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
 use ureq::Error;
@@ -30,10 +31,12 @@ impl TlsConnector {
 
     fn configure(&self) -> Result<Arc<ClientConfig>, rustls::Error> {
         #[expect(deprecated, reason = "aws-lc spends 30 ms gathering entropy in every process")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let mut provider = ring::default_provider();
+        // The default leads with P-384, which costs each side over a millisecond.
+        provider.kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
         let verifier =
             Verifier::new(self.trust.clone(), provider.signature_verification_algorithms);
-        let config = ClientConfig::builder_with_provider(provider)
+        let config = ClientConfig::builder_with_provider(Arc::new(provider))
             .with_safe_default_protocol_versions()?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(verifier))

@@ -4,19 +4,16 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::thread;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::client::verify_server_name;
 use rustls::crypto::{self, WebPkiSupportedAlgorithms};
-use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::{DigitallySignedStruct, Error, SignatureScheme};
 
+use super::roots::{Roots, SYSTEM_BUNDLE, SYSTEM_STORE};
 use crate::text::input;
-
-static SYSTEM_ROOTS: LazyLock<Roots> =
-    LazyLock::new(|| Roots::new(rustls_native_certs::load_native_certs().certs));
 
 #[derive(Clone, Debug)]
 pub enum Trust {
@@ -29,26 +26,9 @@ pub enum Trust {
 
 impl Trust {
     pub fn from_file(path: &Path) -> Result<Self> {
-        let pem = input::text(path)?;
-        let certificates = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<_, _>>();
-        let roots =
-            Roots::new(certificates.with_context(|| format!("{} is not PEM", path.display()))?);
-        ensure!(!roots.store.is_empty(), "{} holds no certificate", path.display());
+        let roots = Roots::from_pem(&input::text(path)?);
+        ensure!(!roots.is_empty(), "{} holds no certificate in PEM", path.display());
         Ok(Self::Only(Arc::new(roots)))
-    }
-}
-
-#[derive(Debug)]
-pub struct Roots {
-    certificates: Vec<CertificateDer<'static>>,
-    store: RootCertStore,
-}
-
-impl Roots {
-    fn new(certificates: Vec<CertificateDer<'static>>) -> Self {
-        let mut store = RootCertStore::empty();
-        store.add_parsable_certificates(certificates.iter().map(|der| der.as_ref().into()));
-        Self { certificates, store }
     }
 }
 
@@ -61,7 +41,7 @@ pub struct Verifier {
 impl Verifier {
     pub fn new(trust: Trust, algorithms: WebPkiSupportedAlgorithms) -> Self {
         if let Trust::System = trust {
-            thread::spawn(|| LazyLock::force(&SYSTEM_ROOTS));
+            thread::spawn(|| LazyLock::force(&SYSTEM_BUNDLE));
         }
         Self { trust, algorithms }
     }
@@ -76,32 +56,14 @@ impl ServerCertVerifier for Verifier {
         _ocsp_response: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let roots = match &self.trust {
-            Trust::System => &*SYSTEM_ROOTS,
-            Trust::Only(roots) => roots,
+        let vouch = |roots: &Roots| roots.vouch_for(presented, intermediates, now, self.algorithms);
+        match &self.trust {
+            Trust::System => vouch(&SYSTEM_BUNDLE).or_else(|_| vouch(&SYSTEM_STORE))?,
+            Trust::Only(roots) => vouch(roots)?,
             Trust::Anyone => return Ok(ServerCertVerified::assertion()),
-        };
-        let certificate = ParsedCertificate::try_from(presented)?;
-        let algorithms = self.algorithms.all;
-        match verify_server_cert_signed_by_trust_anchor(
-            &certificate,
-            &roots.store,
-            intermediates,
-            now,
-            algorithms,
-        ) {
-            // `openssl req -x509` marks its certificates as authorities, which webpki won't take
-            // from a server. curl does, if that very certificate is trusted. Its dates were checked.
-            Err(Error::InvalidCertificate(CertificateError::Other(problem)))
-                if format!("{problem:?}").contains("CaUsedAsEndEntity") =>
-            {
-                if !roots.certificates.iter().any(|root| root.as_ref() == presented.as_ref()) {
-                    return Err(CertificateError::UnknownIssuer.into());
-                }
-            }
-            verdict => verdict?,
         }
-        verify_server_name(&certificate, name).map(|()| ServerCertVerified::assertion())
+        verify_server_name(&ParsedCertificate::try_from(presented)?, name)?;
+        Ok(ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(

@@ -87,12 +87,11 @@ impl Console {
 
     /// Runs `print` with the live area out of its way.
     pub fn suspended<T>(&self, print: impl FnOnce() -> T) -> T {
-        let mut drawn = self.drawn.guard();
-        if io::stdout().is_terminal() {
-            write(&eraser(std::mem::take(&mut drawn)));
-        } else {
-            drop(drawn);
+        if !self.live || !io::stdout().is_terminal() {
+            return print();
         }
+        let mut drawn = self.drawn.guard();
+        write(&eraser(std::mem::take(&mut drawn)));
         print()
     }
 

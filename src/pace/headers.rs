@@ -23,14 +23,15 @@ impl Headers {
         let mut fields = Vec::new();
         let mut stated_date = None;
         for (name, value) in headers {
-            let mut name = name.as_ref().to_ascii_lowercase();
-            let value = String::from_utf8_lossy(value.as_ref());
-            if name == "date" {
-                stated_date = Some(value.into_owned());
-            } else if name.contains("limit") || name == "retry-after" || name == "cf-mitigated" {
-                name = name.trim_start_matches("x-").replace("rate-limit", "ratelimit");
+            let (name, value) = (name.as_ref(), || String::from_utf8_lossy(value.as_ref()));
+            if name.eq_ignore_ascii_case("date") {
+                stated_date = Some(value().into_owned());
+            } else if bears_on_pacing(name) {
+                let name = name.to_ascii_lowercase();
+                let name = name.trim_start_matches("x-").replace("rate-limit", "ratelimit");
                 // Chromium joins the values of a repeated header with line feeds.
-                fields.extend(value.lines().map(|line| (name.clone(), line.trim().to_lowercase())));
+                fields
+                    .extend(value().lines().map(|line| (name.clone(), line.trim().to_lowercase())));
             }
         }
         let present =
@@ -69,6 +70,11 @@ impl Headers {
         };
         (!pause.is_zero()).then_some(pause)
     }
+}
+
+fn bears_on_pacing(name: &str) -> bool {
+    ["retry-after", "cf-mitigated"].iter().any(|known| name.eq_ignore_ascii_case(known))
+        || name.as_bytes().windows(5).any(|part| part.eq_ignore_ascii_case(b"limit"))
 }
 
 fn is_weekday(item: &str) -> bool {

@@ -34,13 +34,14 @@ struct Document {
 #[derive(Debug)]
 pub struct Ledger {
     path: PathBuf,
-    /// Threads line up here, where they are woken, rather than poll the file's lock.
-    threads: Mutex<()>,
+    /// What this process last wrote, which needn't be parsed if the file still holds it. Threads
+    /// also line up here, where they are woken, rather than poll the file's lock.
+    written: Mutex<(Vec<u8>, Queues)>,
 }
 
 impl Ledger {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, threads: Mutex::default() }
+        Self { path, written: Mutex::default() }
     }
 
     pub fn path(&self) -> &Path {
@@ -49,24 +50,30 @@ impl Ledger {
 
     /// The queues as far as they can be known without the lock.
     pub fn peek(&self) -> Queues {
-        let read = || parse(&read_all(&File::open(&self.path).ok()?).ok()?);
+        let read = || parse(&read_all(&File::open(&self.path).ok()?, 0).ok()?);
         // A second look gets past a writer that was caught in the act.
         read().or_else(read).unwrap_or_default()
     }
 
     /// Changes the queues under the lock. The closure gets the time at which it was taken.
     pub fn update<T>(&self, change: impl FnOnce(&mut Queues, Moment) -> T) -> io::Result<T> {
-        let _thread = self.threads.guard();
+        let mut written = self.written.guard();
         let _lock = Lock::beside(&self.path)?;
         let file = disk::open_private(&self.path)?;
-        let old = read_all(&file)?;
-        let mut sites = parse(&old).unwrap_or_default();
+        let (mut new, known) = std::mem::take(&mut *written);
+        let old = read_all(&file, new.len())?;
+        let mut sites = if old.trim_ascii_end() == new.trim_ascii_end() {
+            known
+        } else {
+            parse(&old).unwrap_or_default()
+        };
         let now = Moment::now();
         let result = change(&mut sites, now);
         prune(&mut sites, now);
 
-        let mut new = Vec::with_capacity(old.len() + 256);
-        serde_json::to_writer(&mut new, &Document { version: VERSION, sites })?;
+        let document = Document { version: VERSION, sites };
+        new.clear();
+        serde_json::to_writer(&mut new, &document)?;
         // Spaces cover the old tail, so that the file is valid even if we die before cutting it.
         let length = new.len();
         new.resize(length.max(old.len()), b' ');
@@ -74,12 +81,13 @@ impl Ledger {
         if old.len() > length + 1024 {
             file.set_len(length as u64)?;
         }
+        *written = (new, document.sites);
         Ok(result)
     }
 }
 
-fn read_all(file: &File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(4096);
+fn read_all(file: &File, expected: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected + 4096);
     file.take(LARGEST).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

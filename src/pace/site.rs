@@ -24,13 +24,10 @@ impl Site {
     /// The site of a URL's host, by the public suffix list.
     pub fn of(url: &Url) -> Self {
         let host = address::host(url);
-        Self(ip_of(host).map_or_else(
-            || site_name(host).to_owned(),
-            |ip| match ip {
-                IpAddr::V4(ip) => ip.to_string(),
-                IpAddr::V6(_) => host.to_owned(),
-            },
-        ))
+        Self(match ip_of(host) {
+            Some(IpAddr::V4(mapped)) if host.starts_with('[') => mapped.to_string(),
+            _ => site_name(host).to_owned(),
+        })
     }
 
     /// The name, in lower case and ASCII.

@@ -30,6 +30,8 @@ fn it_says_who_it_is_and_sends_what_the_flags_ask() {
         let request = send(&["-X", method, "--data-binary", "@-"]);
         assert_eq!((request.method.as_str(), &request.body[..]), (method, &b"from\nstdin"[..]));
     }
+    let long = format!("a={}", "x".repeat(100_000));
+    assert_eq!(send(&["-b", &long]).header("cookie"), Some(&*long));
     assert_eq!(send(&["-XPOST"]).header("content-length"), Some("0"));
 
     let request = send(&[

@@ -176,3 +176,15 @@ fn a_list_does_not_starve_another_process() {
     assert!(server.paths().iter().position(|path| path == "/single").unwrap() <= joined_after + 1);
     assert_apart(&server.arrivals(), ms(300));
 }
+
+#[test]
+fn a_request_that_crosses_the_servers_goodbye_is_sent_again_a_gap_later() {
+    let server =
+        Server::new(
+            |request| if request.index == 1 { Reply::hang_up() } else { Reply::ok(&request.path) },
+        );
+    let printed =
+        User::of(&server).gap(200).fetch(&[&server.url("/a"), &server.url("/b")]).run().ok();
+    assert_eq!((printed.as_str(), server.paths().concat().as_str()), ("/a/b", "/a/b/b"));
+    assert_apart(&server.arrivals(), ms(200));
+}

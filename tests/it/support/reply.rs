@@ -36,6 +36,10 @@ impl Reply {
         Self::status(status).header("Location", to)
     }
 
+    pub fn hang_up() -> Self {
+        Self::status(0)
+    }
+
     pub fn blocked(retry_after: &str) -> Self {
         Self::status(429).header("Retry-After", retry_after).body("slow down")
     }
@@ -77,6 +81,9 @@ impl Reply {
     /// Returns whether the connection can serve another request.
     pub(super) fn send(self, out: &mut dyn Write, head_only: bool) -> io::Result<bool> {
         std::thread::sleep(self.delay);
+        if self.status == 0 {
+            return Ok(false);
+        }
         let mut message =
             [format!("HTTP/1.1 {} Status\r\n", self.status).as_bytes(), &self.headers].concat();
         if let Some(script) = self.script {
