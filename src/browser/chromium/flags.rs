@@ -36,6 +36,8 @@ const ALWAYS: &[&str] = &[
     // No keyring prompt for a profile that nobody will see.
     "--password-store=basic",
     "--use-mock-keychain",
+    // The profile may be in memory.
+    "--disk-cache-size=104857600",
     // Gives scripts the roles and names of Chromium's own accessibility tree.
     "--enable-blink-features=ComputedAccessibilityInfo",
 ];

@@ -1,5 +1,6 @@
 //! Chromium's process, and the watchdog that outlives us to clean up after it.
 
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
@@ -33,7 +34,7 @@ pub fn launch(options: &Options) -> Result<(Process, Pipe, PipeReader)> {
     let scratch = tempfile::Builder::new()
         .prefix("harnery-")
         .permissions(PermissionsExt::from_mode(0o700))
-        .tempdir();
+        .tempdir_in(scratch_parent());
     let scratch = scratch.context("cannot make a folder for the browser")?;
     let claim = options.profile.as_deref().map(profile::claim).transpose()?;
     let folder = options.profile.clone().unwrap_or_else(|| scratch.path().join("profile"));
@@ -66,6 +67,18 @@ pub fn launch(options: &Options) -> Result<(Process, Pipe, PipeReader)> {
         .context("cannot run /bin/sh")?;
     let _watchdogs_to_remove = scratch.keep();
     Ok((Process { chromium, watchdog, log, _profile_claim: claim }, Pipe::new(commands), messages))
+}
+
+/// A throw-away profile in memory starts faster, and its cookies never touch a disk.
+fn scratch_parent() -> PathBuf {
+    const MEMORY: &str = "/dev/shm";
+    let has_room = rustix::fs::statvfs(MEMORY).is_ok_and(|fs| fs.f_bavail * fs.f_frsize > 2 << 30);
+    let is_writable = rustix::fs::access(MEMORY, rustix::fs::Access::WRITE_OK).is_ok();
+    if has_room && is_writable && env::var_os("TMPDIR").is_none() {
+        MEMORY.into()
+    } else {
+        env::temp_dir()
+    }
 }
 
 fn as_3_and_4(three: OwnedFd, four: OwnedFd) -> Vec<FdMapping> {

@@ -10,7 +10,7 @@ use super::world::{Evaluated, World, is_gone};
 use super::{Action, Key, Target};
 use crate::browser::chromium::{blank, blank_but};
 use crate::browser::state::{State, Tab};
-use crate::pace::{Access, Origin, Turn};
+use crate::pace::{Access, Origin, Poll, Turn};
 
 #[derive(serde::Deserialize)]
 struct Aim {
@@ -22,14 +22,7 @@ struct Aim {
 
 impl Visit<'_> {
     pub fn act(&mut self, action: &Action, confirms: bool) -> Result<()> {
-        if let Action::Click(target) | Action::Fill(target, _) | Action::Select(target, _) = action
-        {
-            // A bad target is refused before the wait rather than after it.
-            self.at_target(target, |visit, world| {
-                visit.invoke::<()>(world, "check", json!([target]))
-            })?;
-        }
-        let turn = self.await_rule()?;
+        let turn = self.await_rule(action)?;
         let (session, place) =
             self.tab(|tab| (tab.session.clone(), (tab.id.clone(), tab.commits, tab.url.clone())))?;
         self.bring_forward();
@@ -67,7 +60,7 @@ impl Visit<'_> {
     }
 
     /// Waits for the deadline and the interval of the tab's live origin.
-    fn await_rule(&self) -> Result<Turn> {
+    fn await_rule(&mut self, action: &Action) -> Result<Turn> {
         // The page would take the action only after a load that is being held, wherever it leads.
         self.until(|state| !state.is_load_held())?;
         let (id, url) = self.tab(|tab| (tab.id.clone(), live_url(tab)))?;
@@ -76,7 +69,18 @@ impl Visit<'_> {
                 .current_tab()
                 .is_some_and(|tab| tab.id == id && Origin::of(&live_url(tab)) == Origin::of(&url))
         };
-        let waiter = self.caller.gate.enter(&url, Access::Action);
+        let mut waiter = self.caller.gate.enter(&url, Access::Action);
+        self.check_alive()?;
+        if let Poll::Ready(turn) = waiter.poll()? {
+            return Ok(turn);
+        }
+        if let Action::Click(target) | Action::Fill(target, _) | Action::Select(target, _) = action
+        {
+            // A bad target is refused before the wait rather than after it.
+            self.at_target(target, |visit, world| {
+                visit.invoke::<()>(world, "check", json!([target]))
+            })?;
+        }
         let turn = self.core.hold(
             waiter,
             |state| is_there(state) && !self.caller.is_cancelled(),
