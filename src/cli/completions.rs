@@ -89,7 +89,7 @@ pub fn zsh() -> String {
         };
         let specs = route.flags().flat_map(flag_specs).chain([operands]);
         let specs: String = specs.map(|spec| format!(" \\\n        {}", quoted(&spec))).collect();
-        format!("'{}')\n    _arguments -s{specs} ;;\n", route.name())
+        format!("'{}')\n    _arguments{specs} ;;\n", route.name())
     };
     include_str!("completions/zsh.in")
         .replace("@SITES@", KNOWN_SITES)

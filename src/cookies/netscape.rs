@@ -32,7 +32,10 @@ fn parse_fields(line: &str) -> Result<Cookie> {
     let domain = import::domain(domain, Some(boolean(subdomains)?))?;
     let expires = match *expires {
         "" => SESSION,
-        text => import::expiry(text.parse().ok().context("its expiry is not a number")?),
+        text => {
+            let number = text.parse().ok().filter(|number: &f64| number.is_finite());
+            import::expiry(number.context("its expiry is not a number")?)
+        }
     };
     let cookie = Cookie::new(name, value.first().unwrap_or(&""), domain);
     Ok(Cookie { path: import::path(path), secure: boolean(secure)?, expires, ..cookie })

@@ -15,6 +15,7 @@ fn opened(html: &'static str) -> (User, Server) {
         "/download" => Reply::ok("data").header("Content-Disposition", "attachment"),
         "/stalled" => Reply::status(200).html().stalling("<p>half"),
         "/silent" => Reply::ok("").after(PATIENCE),
+        "/endless" => Reply::page("shown<img src=/silent>"),
         "/missing" => Reply::status(404).html().body("gone"),
         path => Reply::page(format!("<title>Page</title>{path}")),
     });
@@ -185,7 +186,7 @@ fn dialogs_downloads_and_endless_pages_do_not_hang() {
         .says("ERR_CONNECTION_REFUSED");
     session(&["goto", "javascript:fetch('/')"]).exits(2);
 
-    let page = format!("data:text/html,shown<img src={}>", server.url("/silent"));
+    let page = server.url("/endless");
     assert_eq!(
         session(&["goto", &page, "--text", "--timeout", "3"]).says("still loading").ok(),
         "shown\n"

@@ -5,6 +5,7 @@ mod bad_servers;
 mod browser_gate;
 mod browser_life;
 mod browser_pages;
+mod browser_tree;
 mod cookies;
 mod faults;
 mod fetch;

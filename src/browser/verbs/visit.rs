@@ -102,8 +102,8 @@ impl<'a> Visit<'a> {
     fn check(&self, state: &State) -> Result<()> {
         match state {
             _ if self.caller.is_cancelled() => bail!("cancelled"),
-            State { is_closing: true, .. } => bail!("the browser was closed"),
             State { has_ended: true, .. } => bail!("the browser has crashed or was closed"),
+            State { is_closing: true, .. } => bail!("the browser was closed"),
             _ => Ok(()),
         }
     }
