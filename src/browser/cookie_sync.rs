@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::chromium::{Pipe, Refused, blank};
 use crate::cookies::{Cookie, JarFile, SameSite, merge};
 use crate::disk::Stamp;
-use crate::pace::{Site, site_name};
+use crate::pace::Site;
 
 pub struct CookieSync {
     jar: JarFile,
@@ -141,7 +141,7 @@ fn parameter(cookie: &Cookie) -> Option<Value> {
         fields.remove("sameSite");
     }
     if let Some(top) = &cookie.partition_key {
-        let is_foreign = site_name(top.rsplit('/').next()?) != cookie.site();
+        let is_foreign = !cookie.is_first_party();
         fields.insert(
             "partitionKey".into(),
             json!({"topLevelSite": top, "hasCrossSiteAncestor": is_foreign}),

@@ -81,6 +81,8 @@ pub fn zsh() -> String {
         let command = route.command();
         let described = |sub: &super::Command| format!("{}\\:\"{}\"", sub.name, sub.summary);
         let operands = match command.subcommands {
+            // A blank action would show a prompt, and stop zsh from completing a flag.
+            [] if command.operand_hint() == Hint::Nothing => "*:operand:()".into(),
             [] => format!("*:operand:{}", action(command.operand_hint())),
             subs => format!(
                 "*:command:(({}))",

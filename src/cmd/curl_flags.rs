@@ -14,7 +14,7 @@ use crate::http::{self, HeaderMap, HeaderValue, Method, Template, header};
 use crate::output::Console;
 use crate::text::input;
 
-pub fn template(args: &Args, console: &Console) -> Result<Template> {
+pub fn template(args: &Args) -> Result<Template> {
     let body = body(args)?;
     if body.is_some() && args.has(&HEAD) {
         return Err(Failure::usage("-I sends HEAD, which can't carry data").into());
@@ -25,12 +25,8 @@ pub fn template(args: &Args, console: &Console) -> Result<Template> {
         () => Method::GET,
     };
     let method = args.parse_last(&REQUEST, |name| Ok(name.parse()?))?.unwrap_or(implied);
-    let mut template = Template {
-        method,
-        headers: headers(args, body.is_some())?,
-        body: body.map(Into::into),
-        lent_cookies: lent_cookies(args, console)?.into(),
-    };
+    let mut template =
+        Template { method, headers: headers(args, body.is_some())?, body: body.map(Into::into) };
     template.make_true()?;
     Ok(template)
 }
@@ -119,7 +115,7 @@ fn holds_pairs(value: &OsStr) -> bool {
     value.is_empty() || value.as_bytes().contains(&b'=')
 }
 
-fn lent_cookies(args: &Args, console: &Console) -> Result<Vec<Cookie>> {
+pub fn lent_cookies(args: &Args, console: &Console) -> Result<Vec<Cookie>> {
     let mut cookies = Vec::new();
     for path in args.all(&COOKIE).filter(|value| !holds_pairs(value)).map(Path::new) {
         let import = Import::read(path)?;

@@ -34,6 +34,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
         () if skip_existing && file.is_none() && folder.is_none() => {
             Some("--skip-existing needs --output-dir or -o")
         }
+        () if folder.is_some() && file.is_none() && args.has(&HEAD) => {
+            Some("-I has no body for --output-dir")
+        }
         () => None,
     };
     mistake.map(Failure::usage).map_or(Ok(()), Err)?;
@@ -80,7 +83,8 @@ fn fetcher(args: &Args, console: &Console) -> Result<Fetcher> {
         jar: options::wanted_jar_path(args)?.map(|path| Jar::new(JarFile::new(path))),
         max_redirects: (!args.has(&NO_FOLLOW)).then_some(max_redirects),
         retries: args.parse_last(&RETRY, options::count)?.unwrap_or(0),
-        template: curl_flags::template(args, console)?,
+        template: curl_flags::template(args)?,
+        lent_cookies: curl_flags::lent_cookies(args, console)?.into(),
     })
 }
 

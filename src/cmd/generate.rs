@@ -15,7 +15,8 @@ pub fn run(args: &Args) -> Result<()> {
     let mut written = String::new();
     for (name, contents) in pages.chain(scripts) {
         let path = args.operand_path().join(name);
-        let mut draft = Draft::create_with_folder(&path)?;
+        Draft::prepare_folder(&path)?;
+        let mut draft = Draft::create(&path)?;
         draft.write(contents.as_bytes())?;
         draft.publish()?;
         written += &format!("{}\n", path.display());

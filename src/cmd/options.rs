@@ -1,7 +1,7 @@
 //! Options that several commands share.
 
 use std::env;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -61,9 +61,16 @@ pub fn network(args: &Args) -> Result<Network> {
 
 pub fn jar_path(args: &Args) -> Result<PathBuf> {
     match args.path(&COOKIE_JAR) {
-        Some(path) => COOKIE_JAR.blame(path::absolute(path).map_err(Into::into)),
+        Some(path) => COOKIE_JAR.blame(plain_file(&path)),
         None => Ok(Home::from_env()?.state.join("cookies.json")),
     }
+}
+
+/// A jar is replaced by renaming, which would destroy a device such as /dev/null.
+fn plain_file(path: &Path) -> Result<PathBuf> {
+    let is_special = path == Path::new("-") || path.metadata().is_ok_and(|file| !file.is_file());
+    ensure!(!is_special, "{} is not a plain file; --no-cookies goes without a jar", path.display());
+    Ok(path::absolute(path)?)
 }
 
 /// `None` under `--no-cookies`.

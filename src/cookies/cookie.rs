@@ -155,13 +155,16 @@ impl Cookie {
     pub fn goes_to(&self, url: &Url, now: f64) -> bool {
         let host = address::host(url);
         let in_domain = self.covers_subdomains() && ip_of(host).is_none();
-        let in_partition =
-            |key: &str| key.split_once("://").is_some_and(|(_, top)| top == self.site());
         (host == self.host() || (in_domain && is_under(host, self.host())))
             && self.covers_path(url.path())
             && (!self.secure || is_trustworthy(url))
             && !self.has_expired(now)
-            && self.partition_key.as_deref().is_none_or(in_partition)
+            && self.is_first_party()
+    }
+
+    /// False if it is partitioned for use only inside another site's pages.
+    pub fn is_first_party(&self) -> bool {
+        self.partition_key.as_ref().is_none_or(|top| top.rsplit('/').next() == Some(self.site()))
     }
 
     pub fn covers_path(&self, path: &str) -> bool {

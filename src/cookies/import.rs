@@ -80,6 +80,9 @@ fn from_json(entry: &Value) -> Result<Cookie> {
     let host = text("domain").or_else(from_url).context("it has no domain")?;
     let domain = domain(&host, flag("hostOnly").map(|host_only| !host_only))?;
     let name = text("name").context("it has no name")?;
+    let value = text("value")
+        .or(entry["value"].is_null().then(String::new))
+        .context("its value is not text")?;
     let expires = match field(&["expires", "expirationDate", "expiry"]) {
         Some(stated) if flag("session") != Some(true) => json_expiry(stated)?,
         _ => SESSION,
@@ -92,7 +95,7 @@ fn from_json(entry: &Value) -> Result<Cookie> {
         secure: flag("secure").unwrap_or(false),
         same_site: SameSite::parse(&text("sameSite").unwrap_or_default()),
         partition_key: partition.as_str().or(partition["topLevelSite"].as_str()).map(Into::into),
-        ..Cookie::new(&name, &text("value").unwrap_or_default(), domain)
+        ..Cookie::new(&name, &value, domain)
     })
 }
 

@@ -63,7 +63,8 @@ fn boolean(text: &str) -> Result<bool> {
 pub fn write(cookies: &[Cookie], mut out: impl Write) -> io::Result<()> {
     let boolean = |flag| if flag { "TRUE" } else { "FALSE" };
     writeln!(out, "# Netscape HTTP Cookie File")?;
-    for cookie in cookies {
+    // The format has no partitions, so a cookie that belongs under another site is left out.
+    for cookie in cookies.iter().filter(|cookie| cookie.is_first_party()) {
         let Cookie { domain, path, name, value, .. } = cookie;
         let prefix = if cookie.http_only { HTTP_ONLY } else { "" };
         let (subdomains, secure) = (boolean(cookie.covers_subdomains()), boolean(cookie.secure));

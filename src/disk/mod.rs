@@ -31,6 +31,13 @@ pub fn open_private(path: &Path) -> io::Result<File> {
     }
 }
 
+/// The file that a path names, whether or not it exists. Renaming over a symbolic link would cut
+/// the link loose from it.
+pub fn behind_links(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(path.into()), follow).take(40).last().unwrap_or_default()
+}
+
 /// `pace.json` and `lock` give `pace.json.lock`.
 fn beside(path: &Path, extension: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();

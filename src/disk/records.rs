@@ -83,9 +83,7 @@ struct Contents<R> {
 
 impl<R: Record> RecordFile<R> {
     pub fn new(path: PathBuf) -> Self {
-        // Renaming over a symbolic link would cut it loose from the file that it names.
-        let target = path.is_symlink().then(|| fs::canonicalize(&path).ok()).flatten();
-        Self { path: target.unwrap_or(path), record: PhantomData }
+        Self { path: super::behind_links(&path), record: PhantomData }
     }
 
     pub fn path(&self) -> &Path {

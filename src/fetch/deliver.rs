@@ -75,7 +75,10 @@ impl Presentation {
         let heads = if self.with_heads { heads(&response) } else { String::new() };
         let wants_body = failure.is_none() || !self.without_error_bodies;
         let delivered = match draft {
-            Some(draft) if failure.is_none() => save(&heads, response, draft, line),
+            // A 304 or a redirect that wasn't followed is no failure, and not the file either.
+            Some(draft) if failure.is_none() && (status < 300 || self.with_heads) => {
+                save(&heads, response, draft, line)
+            }
             _ if self.json && wants_body => embed(response, line),
             None if !self.json => print(heads.as_bytes())
                 .and_then(|()| if wants_body { response.body.stream(print) } else { Ok(()) }),

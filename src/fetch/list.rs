@@ -18,6 +18,7 @@ use super::in_order::{self, InOrder};
 use super::names;
 use super::progress::Progress;
 use super::schedule::{Schedule, Urgency};
+use crate::disk::Damaged;
 use crate::failure::{Exit, Failure};
 use crate::http::{Fetcher, Load, Response, Step};
 use crate::output::{self, Console, Draft, interrupt};
@@ -25,6 +26,7 @@ use crate::pace::{self, Event, Origin, Reason, Site, Wait};
 use crate::sync::Guarded;
 
 const TICK: Duration = Duration::from_millis(250);
+const MANY_LANES: usize = 128;
 
 pub struct Options {
     pub presentation: Presentation,
@@ -95,13 +97,7 @@ impl List {
     fn plan(&self, urls: Vec<Url>) -> Result<usize> {
         let mut lanes: BTreeMap<(Site, usize), VecDeque<Entry>> = BTreeMap::new();
         for (index, url) in urls.into_iter().enumerate() {
-            if let Some(file) =
-                self.file_for(&url).filter(|f| self.options.skip_existing && f.exists())
-            {
-                let mut line = Line::new(&url);
-                line.set_skipped(&file);
-                self.progress.guard().skipped += 1;
-                self.print(index, &line, in_order::spool())?;
+            if self.skip(index, &url)? {
                 continue;
             }
             // Only an exempt host gets several requests at once.
@@ -116,13 +112,28 @@ impl List {
         Ok(count)
     }
 
+    /// Says whether the URL is one to skip, and reports it if so.
+    fn skip(&self, index: usize, url: &Url) -> Result<bool> {
+        let file = self.options.skip_existing.then(|| self.file_for(url)).flatten();
+        let Some(file) = file.filter(|file| file.exists()) else { return Ok(false) };
+        let mut line = Line::new(url);
+        line.set_skipped(&file);
+        self.progress.guard().skipped += 1;
+        self.print(index, &line, in_order::spool()).map(|()| true)
+    }
+
     fn work_through(&self, lanes: usize) {
         let (working, all_done) = mpsc::channel::<()>();
         thread::scope(|scope| {
             for _ in 0..self.options.jobs.min(lanes) {
                 let working = working.clone();
                 scope.spawn(move || {
-                    self.schedule.serve(|lane| self.advance(lane));
+                    self.schedule.serve(|lane| {
+                        if let Err(error) = self.advance(lane) {
+                            self.fatal.guard().get_or_insert(error);
+                            self.schedule.stop();
+                        }
+                    });
                     drop(working);
                 });
             }
@@ -168,14 +179,18 @@ impl List {
         }
     }
 
-    /// Takes the lane's first URL as far as the gate allows.
-    fn advance(&self, mut lane: Lane) {
-        let Some((index, url)) = lane.entries.pop_front() else { return };
+    /// Takes the lane's first URL as far as the gate allows. An error ends the whole list.
+    fn advance(&self, mut lane: Lane) -> Result<()> {
+        let Some((index, url)) = lane.entries.pop_front() else { return Ok(()) };
+        // An earlier line may have been the same URL.
+        if lane.load.is_none() && self.skip(index, &url)? {
+            self.rest(lane, Duration::ZERO);
+            return Ok(());
+        }
         let mut line = Line::new(&url);
-        let load =
-            lane.load.take().map_or_else(|| Load::new(&self.fetcher, &url).map(Box::new), Ok);
+        let load = lane.load.take().map_or_else(|| self.begin(&url), Ok);
         let stepped = load.and_then(|mut load| {
-            let step = load.advance(&self.fetcher);
+            let step = load.advance(&self.fetcher, || ());
             line.summary.add_wait(lane.rested + load.waited());
             Ok((step?, load))
         });
@@ -187,11 +202,8 @@ impl List {
                     self.let_other_origins_pass(&mut lane, &Origin::of(&url));
                 }
                 lane.entries.push_front((index, url));
-                return self.put_back(
-                    Lane { load: Some(load), ..lane },
-                    wait.poll_in,
-                    wait.remaining,
-                );
+                self.put_back(Lane { load: Some(load), ..lane }, wait.poll_in, wait.remaining);
+                return Ok(());
             }
             Ok((Step::Done(response), _)) => {
                 gap = response.gap;
@@ -199,19 +211,32 @@ impl List {
             }
             Err(error) => Err(error),
         };
+        let delivered = match delivered {
+            Err(error) if dooms_the_rest(&error) => return Err(error),
+            delivered => delivered,
+        };
         if !self.count(delivered, &mut line) {
             body = in_order::spool();
         }
-        if let Err(error) = self.print(index, &line, body) {
-            self.fatal.guard().get_or_insert(error);
-            return self.schedule.stop();
-        }
+        self.print(index, &line, body)?;
         self.rest(lane, gap.saturating_sub(answered.elapsed()));
+        Ok(())
     }
 
-    /// Sits out the lane's own gap without a ticket, which keeps the ledger small.
+    fn begin(&self, url: &Url) -> Result<Box<Load>> {
+        // A file that can't be written shouldn't cost the site a load.
+        self.file_for(url).map_or(Ok(()), |file| Draft::prepare_folder(&file))?;
+        Load::new(&self.fetcher, url).map(Box::new)
+    }
+
+    /// In a list of many sites a lane sits out its own gap before it queues, which keeps the ledger
+    /// small. Otherwise it queues at once, where `pace ls` and `pace forget` reach it.
     fn rest(&self, lane: Lane, gap: Duration) {
-        if let Some((_, next)) = lane.entries.front().filter(|_| !gap.is_zero()) {
+        let is_crowded = self.progress.guard().lane_ends.len() > MANY_LANES;
+        let next = lane.entries.front().map(|(_, url)| url).filter(|_| is_crowded);
+        let gap =
+            next.map_or(Duration::ZERO, |next| gap.min(self.fetcher.gate.policy().usual_gap(next)));
+        if let Some(next) = next.filter(|_| !gap.is_zero()) {
             self.console.event_under_progress(&Event::Waiting(Wait::for_gap(Site::of(next), gap)));
         }
         self.put_back(Lane { rested: gap, ..lane }, gap, gap);
@@ -238,7 +263,7 @@ impl List {
         line: &mut Line,
         body: &mut SpooledTempFile,
     ) -> Result<()> {
-        let draft = self.file_for(url).map(|file| Draft::create_with_folder(&file)).transpose()?;
+        let draft = self.file_for(url).map(|file| Draft::create(&file)).transpose()?;
         let hold = |bytes: &[u8]| body.write_all(bytes).context("cannot hold the body");
         self.options.presentation.deliver(response, draft, line, hold)
     }
@@ -287,4 +312,11 @@ impl List {
         });
         let _ = wait.recv_timeout(Duration::from_secs(2));
     }
+}
+
+/// Whether every later URL would cost its site a load, only to fail in the same way.
+fn dooms_the_rest(error: &anyhow::Error) -> bool {
+    use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+    let is_full = |error: &std::io::Error| matches!(error.kind(), StorageFull | QuotaExceeded);
+    error.is::<Damaged>() || error.downcast_ref().is_some_and(is_full)
 }

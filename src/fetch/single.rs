@@ -42,7 +42,8 @@ impl Single<'_> {
         let draft = self.file.map(Draft::create).transpose()?;
         let mut load = Load::new(self.fetcher, url)?;
         let (response, saved) = loop {
-            let step = load.advance(self.fetcher);
+            // A hop's cookies are on disk before the next leaves. A failure comes up again below.
+            let step = load.advance(self.fetcher, || drop(self.fetcher.save_cookies()));
             let saved = self.fetcher.save_cookies();
             line.summary.waited_ms = Some(load.waited().as_millis() as u64);
             match step? {

@@ -11,8 +11,7 @@ use ureq::http::{HeaderMap, header};
 
 use super::client::explain;
 
-/// The content codings that can be decoded.
-pub const CODINGS: [&str; 5] = ["gzip", "x-gzip", "deflate", "br", "identity"];
+const CODINGS: [&str; 4] = ["gzip", "x-gzip", "deflate", "br"];
 
 /// A body that decodes to more than this, and to more than `BOMB_RATIO` times its size, is a bomb.
 const BOMB_SIZE: u64 = 1 << 30;
@@ -95,10 +94,9 @@ fn decoded(mut reader: Box<dyn Read>, codings: &[String]) -> io::Result<Box<dyn 
             return Ok(Box::new(io::empty()));
         }
         reader = match coding.as_str() {
-            "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(encoded)),
             "deflate" => Box::new(ZlibDecoder::new(encoded)),
             "br" => Box::new(brotli_decompressor::Decompressor::new(encoded, 32 << 10)),
-            _ => Box::new(encoded),
+            _ => Box::new(MultiGzDecoder::new(encoded)),
         };
     }
     Ok(reader)

@@ -14,6 +14,7 @@ use ureq::unversioned::transport::{
 use ureq::{Agent, Proxy};
 use url::{Position, Url};
 
+use super::early::HearEarlyAnswers;
 use super::request::Request;
 use super::reuse::{StaleConnection, WatchReuse};
 use super::tls::TlsConnector;
@@ -59,6 +60,7 @@ impl Client {
             ().chain(SocksConnector::default())
                 .chain(ConnectProxyConnector::default())
                 .chain(TcpConnector::default())
+                .chain(HearEarlyAnswers)
                 .chain(TlsConnector::new(trust))
                 .chain(WatchReuse);
         let agent = Agent::with_parts(config, connector, PinnedResolver(network.pins.clone()));

@@ -2,6 +2,7 @@
 //!
 //! A load never sleeps. It says how long it is held, so a list can give its worker to another site.
 
+use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -13,8 +14,9 @@ use super::body::Body;
 use super::client::Client;
 use super::request::{Request, Template};
 use super::reuse::StaleConnection;
-use crate::cookies::Jar;
+use crate::cookies::{Cookie, Jar, unix_now};
 use crate::pace::{Access, Gate, Pause, Poll, Trigger, Wait, Waiter};
+use crate::sync::Guarded;
 use crate::text::{address, date};
 
 /// What every load of a command shares.
@@ -22,6 +24,8 @@ pub struct Fetcher {
     pub gate: Gate,
     pub client: Client,
     pub jar: Option<Jar>,
+    /// From `-b FILE`. They are sent until the server replaces them, and are not saved.
+    pub lent_cookies: Mutex<Vec<Cookie>>,
     pub template: Template,
     /// `None` stops at the first response.
     pub max_redirects: Option<usize>,
@@ -29,6 +33,15 @@ pub struct Fetcher {
 }
 
 impl Fetcher {
+    fn cookies_for(&self, url: &Url) -> Result<Vec<Cookie>> {
+        let mut cookies = self.jar.as_ref().map_or(Ok(Vec::new()), |jar| jar.cookies_for(url))?;
+        let lent = self.lent_cookies.guard();
+        let lent: Vec<_> = lent.iter().filter(|cookie| cookie.goes_to(url, unix_now())).collect();
+        cookies.retain(|cookie| !lent.iter().any(|lent| lent.name == cookie.name));
+        cookies.extend(lent.into_iter().cloned());
+        Ok(cookies)
+    }
+
     pub fn save_cookies(&self) -> Result<()> {
         self.jar.as_ref().map_or(Ok(()), Jar::save)
     }
@@ -81,7 +94,7 @@ impl Load {
     }
 
     /// Goes on until the final response's headers are in, or the gate holds it.
-    pub fn advance(&mut self, fetcher: &Fetcher) -> Result<Step> {
+    pub fn advance(&mut self, fetcher: &Fetcher, before_hop: impl Fn()) -> Result<Step> {
         loop {
             let turn = match self.waiter.poll()? {
                 Poll::Ready(turn) => turn,
@@ -109,6 +122,7 @@ impl Load {
                 self.waiter =
                     turn.redirect(&url, pause.as_ref(), &self.request.url, access(&self.request));
                 self.hops.push(head);
+                before_hop();
                 body.discard();
             } else if blocked.is_some_and(|block| self.may_retry(fetcher, block)) {
                 self.retries -= 1;
@@ -124,8 +138,7 @@ impl Load {
 
     fn exchange(&mut self, fetcher: &Fetcher) -> Result<(Parts, Body, Option<Pause>)> {
         let url = &self.request.url;
-        let cookies = fetcher.jar.as_ref().map(|jar| jar.cookies_for(url)).transpose()?;
-        let headers = self.request.headers_with(&cookies.unwrap_or_default())?;
+        let headers = self.request.headers_with(&fetcher.cookies_for(url)?)?;
         let (head, wire) = fetcher.client.send(&self.request, headers)?.into_parts();
         let pause = fetcher.gate.record(url, head.status.as_u16(), &head.headers);
 
@@ -138,6 +151,10 @@ impl Load {
                 head.headers.get_all(header::SET_COOKIE).iter().map(HeaderValue::as_bytes);
             let accepted =
                 jar.receive(url, stated.map(|date| date.as_second() as f64), set_cookies)?;
+            let is_replaced = |lent: &Cookie| {
+                accepted.iter().any(|new| new.name == lent.name && new.site() == lent.site())
+            };
+            fetcher.lent_cookies.guard().retain(|lent| !is_replaced(lent));
             self.request.yield_cookies_to(&accepted)?;
         }
         let body = Body::new(wire, &head.headers, fetcher.client.timeout());

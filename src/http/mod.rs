@@ -2,6 +2,7 @@
 
 mod body;
 mod client;
+mod early;
 mod load;
 mod request;
 mod reuse;

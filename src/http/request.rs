@@ -8,12 +8,14 @@ use ureq::http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use ureq::http::{Method, StatusCode};
 use url::Url;
 
-use super::body::CODINGS;
-use crate::cookies::{Cookie, unix_now};
+use crate::cookies::Cookie;
 use crate::pace::Origin;
 use crate::text::address;
 
 const USER_AGENT: &str = concat!("harnery/", env!("CARGO_PKG_VERSION"));
+
+/// Not `deflate`, about whose format servers disagree.
+const OFFERABLE: [&str; 3] = ["gzip", "br", "identity"];
 
 /// Any other header may hold a secret, so only these follow a redirect to another origin.
 const HARMLESS: [HeaderName; 8] = [
@@ -33,8 +35,6 @@ pub struct Template {
     pub method: Method,
     pub headers: HeaderMap,
     pub body: Option<Arc<[u8]>>,
-    /// From `-b FILE`. They go where they belong, and are not saved.
-    pub lent_cookies: Arc<[Cookie]>,
 }
 
 /// Reads curl's `-H`: `Name: value`, `Name;` for an empty value, or `Name:` to send none.
@@ -73,7 +73,7 @@ impl Template {
         if let Some(offer) = self.headers.get_mut(header::ACCEPT_ENCODING) {
             let offered = String::from_utf8_lossy(offer.as_bytes()).to_lowercase();
             let known =
-                |item: &&str| CODINGS.contains(&item.split(';').next().unwrap_or("").trim());
+                |item: &&str| OFFERABLE.contains(&item.split(';').next().unwrap_or("").trim());
             let kept: Vec<_> = offered.split(',').map(str::trim).filter(known).collect();
             *offer =
                 if kept.is_empty() { "identity".into() } else { kept.join(", ") }.try_into()?;
@@ -130,11 +130,7 @@ impl Request {
     pub fn yield_cookies_to(&mut self, newer: &[Cookie]) -> Result<()> {
         let is_current = |pair: &Vec<u8>| !newer.iter().any(|c| c.name.as_bytes() == name_of(pair));
         let kept: Vec<_> = self.given_cookies().into_iter().filter(is_current).collect();
-        set_cookie_header(&mut self.template.headers, &kept)?;
-        let lent = self.template.lent_cookies.iter();
-        let lent = lent.filter(|old| !newer.iter().any(|new| new.identity() == old.identity()));
-        self.template.lent_cookies = lent.cloned().collect();
-        Ok(())
+        set_cookie_header(&mut self.template.headers, &kept)
     }
 
     /// The headers to send. A cookie that the user gave stands in for the jar's of that name.
@@ -143,12 +139,8 @@ impl Request {
         let is_free =
             |cookie: &&Cookie| !given.iter().any(|pair| name_of(pair) == cookie.name.as_bytes());
         let pairs: Vec<_> = from_jar.iter().filter(is_free).map(Cookie::pair).collect();
-        let lent = self.template.lent_cookies.iter().filter(|c| c.goes_to(&self.url, unix_now()));
-        let lent: Vec<_> = lent.map(Cookie::pair).collect();
-        let pairs =
-            pairs.into_iter().filter(|pair| !lent.iter().any(|l| name_of(l) == name_of(pair)));
         let mut headers = self.template.headers.clone();
-        set_cookie_header(&mut headers, &[pairs.collect(), lent, given].concat())?;
+        set_cookie_header(&mut headers, &[pairs, given].concat())?;
         Ok(headers)
     }
 

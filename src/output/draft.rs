@@ -9,7 +9,11 @@ use std::sync::{Mutex, Once};
 use anyhow::{Context, Result};
 
 use super::interrupt::on_interrupt;
+use crate::disk;
 use crate::sync::Guarded;
+
+/// Names for files that are already open, whose other writers a rename would cut off.
+const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
 
 static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
@@ -26,17 +30,20 @@ impl Draft {
         Self::open(target).with_context(|| cannot_write(target))
     }
 
-    pub fn create_with_folder(target: &Path) -> Result<Self> {
-        target.parent().map_or(Ok(()), fs::create_dir_all).with_context(|| cannot_write(target))?;
-        Self::create(target)
+    /// Makes the target's folder, and checks that it can be written.
+    pub fn prepare_folder(target: &Path) -> Result<()> {
+        let prepare = |folder: &Path| {
+            fs::create_dir_all(folder)?;
+            Ok::<_, io::Error>(rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)?)
+        };
+        target.parent().map_or(Ok(()), prepare).with_context(|| cannot_write(target))
     }
 
     fn open(target: &Path) -> io::Result<Self> {
         let existing = fs::metadata(target).ok();
         if let Some(existing) = &existing {
-            let is_stream = !existing.is_file()
-                || target.starts_with("/dev/fd")
-                || target == Path::new("/dev/stdout");
+            let is_stream =
+                !existing.is_file() || OPEN_FILES.iter().any(|name| target.starts_with(name));
             // A rename would get round a write protection, so the file must open either way.
             let file = OpenOptions::new().append(true).open(target)?;
             if is_stream {
@@ -46,7 +53,7 @@ impl Draft {
         static CLEANUP: Once = Once::new();
         CLEANUP.call_once(|| on_interrupt(remove_unfinished));
 
-        let target = existing.as_ref().map_or(Ok(target.into()), |_| fs::canonicalize(target))?;
+        let target = disk::behind_links(target);
         let hidden = target.with_file_name(format!(".harnery-{:016x}.part", fastrand::u64(..)));
         let mut unfinished = UNFINISHED.guard();
         let file = File::create_new(&hidden)?;

@@ -7,6 +7,7 @@ use crate::text::{date, duration};
 
 /// A number this large is a Unix time (September 2001 or later), not a count of seconds.
 const EPOCH_SECONDS: f64 = 1e9;
+const YEAR: Duration = Duration::from_secs(365 * 86400);
 
 pub struct Headers {
     /// Lower case. `rate-limit` is spelled `ratelimit`, and there is no `x-` in front of it.
@@ -52,8 +53,15 @@ impl Headers {
             .filter(|item| !is_weekday(item))
     }
 
-    pub fn longest_pause(&self, name: &str) -> Option<Duration> {
-        self.items(name).filter_map(|item| self.pause(item)).max()
+    pub fn retry_after(&self) -> Option<Duration> {
+        // A number that would be a Unix time of years ago is the count of seconds that it claims to be.
+        let as_seconds = |item: &str| {
+            let is_ancient = self.present - unix_time(duration::number(item)?)? > YEAR;
+            duration::parse(item).ok().filter(|_| is_ancient)
+        };
+        self.items("retry-after")
+            .filter_map(|item| self.pause(item).or_else(|| as_seconds(item)))
+            .max()
     }
 
     /// How far off a stated time is: a duration, a Unix time or a date. `None` unless it is ahead.

@@ -35,6 +35,7 @@ mod gate;
 mod headers;
 mod ledger;
 mod moment;
+mod pass;
 mod policy;
 mod queue;
 mod quota;

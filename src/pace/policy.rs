@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::site;
+use super::site::{self, Site};
 use crate::text::{address, duration, excerpt, is_under};
 
 const DEFAULT_WINDOW: Window = Window { min: Duration::from_secs(3), max: Duration::from_secs(9) };
@@ -100,6 +100,14 @@ impl Policy {
     pub(crate) fn usual_gap(&self, url: &Url) -> Duration {
         let paced = self.keeps_gap && !self.is_exempt(url);
         if paced { self.window_for(url).at(0.5) } else { Duration::ZERO }
+    }
+
+    /// The longest gap that any host of the site can be given.
+    pub(super) fn longest_gap(&self, site: &Site) -> Duration {
+        let related =
+            |suffix: &str| is_under(suffix, site.as_str()) || is_under(site.as_str(), suffix);
+        let own = self.site_windows.iter().filter(|(suffix, _)| related(suffix));
+        own.map(|(_, window)| window.max).fold(self.window.max, Duration::max)
     }
 
     pub(super) fn window_for(&self, url: &Url) -> Window {

@@ -13,7 +13,7 @@ use super::rule::{LONGEST_INTERVAL, Rules};
 use super::site::Origin;
 
 /// How long a ticket lasts without being renewed, and a turn without its response headers.
-const LEASE: Duration = Duration::from_secs(5);
+pub const LEASE: Duration = Duration::from_secs(5);
 /// A waiter looks at least this often, to renew its ticket and to notice `pace forget`.
 const LONGEST_NAP: Duration = Duration::from_secs(1);
 
@@ -72,6 +72,9 @@ pub struct Queue {
     rest: Option<Rest>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     last_writes: BTreeMap<Origin, Moment>,
+    /// How long the last load can still matter to the next, whose gap may be longer than its own.
+    #[serde(default, with = "micros", skip_serializing_if = "Duration::is_zero")]
+    pub memory: Duration,
 }
 
 /// Why a claim can't go yet, and for how long.
@@ -167,7 +170,7 @@ impl Queue {
         self.tickets.is_empty()
             && self.flight.is_none()
             && self.last_writes.is_empty()
-            && self.rest.is_none_or(|rest| now - rest.since >= rest.gap.max(idle))
+            && self.rest.is_none_or(|rest| now - rest.since >= rest.gap.max(idle).max(self.memory))
     }
 
     /// Drops what has outlived its lease, and clamps times that a clock step left in the future.

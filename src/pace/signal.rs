@@ -35,7 +35,12 @@ pub struct Cause {
 impl Cause {
     /// Whether the server refused the request, rather than answering it and asking for a pause.
     pub fn is_block(self) -> bool {
-        self.status >= 400 || self.trigger == Trigger::Challenge
+        match self.trigger {
+            Trigger::Challenge => true,
+            // A 404 can use up the last of a quota, and is still a 404.
+            Trigger::Quota => matches!(self.status, 403 | 420 | 429 | 503),
+            Trigger::RetryAfter | Trigger::Status => self.status >= 400,
+        }
     }
 }
 
@@ -64,7 +69,7 @@ impl Signal {
         let challenge = headers.items("cf-mitigated").any(|item| item == "challenge");
         let overloaded = matches!(status, 429 | 503);
         // On a 2xx, Retry-After is a hint for polling that one resource.
-        let retry_after = headers.longest_pause("retry-after").filter(|_| status >= 300);
+        let retry_after = headers.retry_after().filter(|_| status >= 300);
         let reset = quota::spent_until(headers);
         let trigger = match (retry_after, reset) {
             _ if challenge => Trigger::Challenge,

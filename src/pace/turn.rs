@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use url::Url;
 
+use super::pass::Pass;
 use super::report::Pause;
 use super::signal::Trigger;
 use super::site::Site;
-use super::waiter::{Access, Pass, Waiter};
+use super::waiter::{Access, Waiter};
 
 /// Permission to send one request now.
 ///
@@ -18,12 +19,13 @@ use super::waiter::{Access, Pass, Waiter};
 pub struct Turn {
     pub(super) pass: Pass,
     pub(super) waited: Duration,
+    reached: Vec<Pass>,
     ended: bool,
 }
 
 impl Turn {
     pub(super) fn new(pass: Pass, waited: Duration) -> Self {
-        Self { pass, waited, ended: false }
+        Self { pass, waited, reached: Vec::new(), ended: false }
     }
 
     /// The site whose turn this is, or `None` for an exempt host.
@@ -57,15 +59,23 @@ impl Turn {
             .following(self, asked_to_wait.then(|| gate.enter(from, Access::Part)))
     }
 
+    /// Notes that a redirect has carried the turn to another site, whose gap then starts with it.
+    pub(super) fn reach(&mut self, hop: &Pass) {
+        if hop.site != self.pass.site && !self.reached.iter().any(|known| known.site == hop.site) {
+            let mut pass = hop.clone();
+            pass.claim.window = None;
+            self.reached.push(pass);
+        }
+    }
+
     fn end(&mut self) -> Duration {
-        let pass = &mut self.pass;
-        let leaves_a_trace = !pass.exempt && pass.access != Access::Part;
-        if std::mem::replace(&mut self.ended, true) || !leaves_a_trace {
+        if std::mem::replace(&mut self.ended, true) {
             return Duration::ZERO;
         }
-        let gap = pass.window.map(|_| pass.draw_gap());
-        pass.update(|queue, claim, now| queue.finish(claim, now, gap));
-        pass.claim.window.and(gap).unwrap_or_default()
+        for pass in &mut self.reached {
+            pass.finish();
+        }
+        self.pass.finish()
     }
 }
 

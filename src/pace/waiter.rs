@@ -7,8 +7,8 @@ use url::Url;
 
 use super::gate::Gate;
 use super::moment::Moment;
-use super::policy::Window;
-use super::queue::{Brake, Claim, Hold, Queue};
+use super::pass::Pass;
+use super::queue::{Brake, Claim, Hold, LEASE};
 use super::report::{Error, Event, Reason, Wait};
 use super::rule::Rules;
 use super::site::{Origin, Site};
@@ -42,41 +42,6 @@ pub enum Poll {
     Ready(Turn),
     /// Not yet.
     Pending(Wait),
-}
-
-/// What a waiter and its turn know of their request.
-#[derive(Clone, Debug)]
-pub(super) struct Pass {
-    pub gate: Gate,
-    pub site: Site,
-    pub access: Access,
-    pub claim: Claim,
-    /// The site's window, even if this request skips the gap. `None` if it starts no gap.
-    pub window: Option<Window>,
-    pub exempt: bool,
-}
-
-impl Pass {
-    pub fn draw_gap(&self) -> Duration {
-        self.window.unwrap_or_default().at(fastrand::f64())
-    }
-
-    /// Changes this site's queue. `None`, after a warning, if the ledger can't be used.
-    pub fn update<T>(
-        &mut self,
-        change: impl FnOnce(&mut Queue, &mut Claim, Moment) -> T,
-    ) -> Option<T> {
-        let ledger = &self.gate.files.ledger;
-        let updated = ledger.update(|queues, now| {
-            change(queues.entry(self.site.clone()).or_default(), &mut self.claim, now)
-        });
-        let warn = |error: &_| {
-            let path = ledger.path().display();
-            self.gate
-                .warn(format!("cannot use {path}: {error}; pacing without the other processes"));
-        };
-        updated.inspect_err(warn).ok()
-    }
 }
 
 /// A place in a site's queue. Dropping it gives the place up.
@@ -152,6 +117,7 @@ impl Waiter {
             && self.is_unbraked(&self.current_rules(Moment::now())?)
         {
             turn.waited = Duration::ZERO;
+            turn.reach(&self.pass);
             return Ok(Poll::Ready(*turn));
         }
 
@@ -165,7 +131,7 @@ impl Waiter {
             }
             return Ok(Poll::Ready(turn));
         };
-        self.first_held.get_or_insert_with(Instant::now);
+        let held = self.first_held.get_or_insert_with(Instant::now).elapsed();
         let Pass { gate, site, claim, .. } = &self.pass;
         let now = Moment::now();
         let reason = match (gate.pause_in(&rules, &claim.origin, now)?, hold.brake) {
@@ -173,10 +139,12 @@ impl Waiter {
             (None, Brake::Interval) => Reason::Interval(rules.interval(&claim.origin, now)),
             (None, _) => Reason::Gap,
         };
-        let Hold { ahead, estimate: remaining, nap: poll_in, .. } = hold;
+        let Hold { ahead, estimate, nap: poll_in, .. } = hold;
+        // With no gap to wait for, the wait is for another load, and is worth a word only if it lasts.
+        let lasts = estimate.is_zero() && held > LEASE / 5;
+        let remaining = if lasts { LEASE.saturating_sub(held).max(poll_in) } else { estimate };
         let is_new = self.told.as_ref() != Some(&reason);
         let wait = Wait { site: site.clone(), reason, is_new, ahead, remaining, poll_in };
-        // Standing behind a load in flight, with no gap to follow it, is not worth a word.
         if !remaining.is_zero() {
             self.told = Some(wait.reason.clone());
             gate.tell(&Event::Waiting(wait.clone()));

@@ -28,6 +28,7 @@ fn each_mistake_is_named() {
         (&["-o", "a", &url], 2, "--output-dir"),
         (&["-o", "no/such/folder"], 1, "cannot write no/such/folder"),
         (&["-o", "tmp"], 1, "cannot write tmp"),
+        (&["--cookie-jar", "tmp"], 2, "not a plain file"),
         (&["-d", "@absent"], 1, "cannot read absent"),
         (&["--cacert", "/dev/null"], 1, "no certificate"),
     ] {

@@ -144,3 +144,25 @@ fn a_damaged_jar_is_an_error_and_stays_untouched() {
     }
     assert!(server.arrivals().is_empty());
 }
+
+#[test]
+fn a_hops_cookie_is_on_disk_before_the_next_hop_leaves() {
+    let server = Server::new(|request| match request.index {
+        0 => Reply::redirect(302, "/slow").cookie("sid=new"),
+        _ => Reply::ok("").after(PATIENCE),
+    });
+    let user = User::of(&server);
+    let _running = user.fetch(&[&server.url("/")]).start();
+    server.await_arrivals(2);
+    assert!(user.read("state/cookies.json").contains("sid"));
+}
+
+#[test]
+fn a_lent_cookie_gives_way_to_the_servers_newer_one() {
+    let server = cookie_server();
+    let user = User::of(&server);
+    user.write("lent", "example.com\tFALSE\t/\tFALSE\t0\tsid\told");
+    let sent =
+        user.fetch(&["-b", "lent", &server.url("/set?sid=new"), &server.url("/")]).run().ok();
+    assert_eq!(sent, "sid=oldsid=new");
+}

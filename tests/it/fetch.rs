@@ -221,6 +221,7 @@ fn an_output_file_gets_only_a_whole_successful_body() {
     let server = Server::new(|request| match request.path.as_str() {
         "/stall" => Reply::status(200).stalling("half"),
         "/missing" => Reply::status(404).body("gone"),
+        "/unchanged" => Reply::status(304),
         _ => Reply::ok("new"),
     });
     let user = User::of(&server);
@@ -235,6 +236,7 @@ fn an_output_file_gets_only_a_whole_successful_body() {
     interrupted.finish().exits(130);
     save("/stall").args(["--timeout", "300ms"]).run().exits(1);
     save("/missing").run().exits(22);
+    save("/unchanged").run().ok();
     assert_eq!((user.read("out/file"), files_under(&user.path("out")).len()), ("old".into(), 1));
 
     save("/").run().ok();

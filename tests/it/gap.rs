@@ -85,6 +85,21 @@ fn redirect_hops_share_a_turn() {
 }
 
 #[test]
+fn a_redirect_to_another_site_starts_that_sites_gap() {
+    let target = Server::plain();
+    let there = target.url_on("example.org", "/");
+    let source = Server::new({
+        let there = there.clone();
+        move |_| Reply::redirect(302, &there)
+    });
+    let user = User::of_ports(&[source.port, target.port]).gap(500);
+    for url in [source.url("/"), there] {
+        user.fetch(&[&url]).run().ok();
+    }
+    assert_apart(&target.arrivals(), ms(500));
+}
+
+#[test]
 fn pace_wait_takes_a_turn_without_a_network() {
     let user = User::of_ports(&[]).gap(ENDLESS);
     let wait = |url| user.harnery(&["pace", "wait", url, "--json"]);

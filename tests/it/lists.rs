@@ -188,3 +188,25 @@ fn a_request_that_crosses_the_servers_goodbye_is_sent_again_a_gap_later() {
     assert_eq!((printed.as_str(), server.paths().concat().as_str()), ("/a/b", "/a/b/b"));
     assert_apart(&server.arrivals(), ms(200));
 }
+
+#[test]
+fn nothing_is_requested_that_could_not_be_kept() {
+    let server = Server::plain();
+    let user = User::of(&server);
+    let urls = ["/a", "/a#again"].map(|path| server.url(path));
+    user.write(&format!("blocked/example.com+http+{}", server.port), "a file in the way");
+    user.fetch(&["--output-dir", "blocked"]).args(&urls).run().exits(1).says("cannot write");
+    user.fetch(&["--output-dir", "out", "--skip-existing"]).args(&urls).run().ok();
+    user.write("state/cookies.json", "damaged");
+    assert_eq!(user.fetch(&[]).args(&urls).run().exits(1).stderr.lines().count(), 1);
+    assert_eq!(server.paths(), ["/a"]);
+}
+
+#[test]
+fn forget_reaches_a_waiting_list() {
+    let server = Server::plain();
+    let user = User::of(&server).gap(ENDLESS);
+    let list = user.fetch(&[&server.url("/a"), &server.url("/b")]).start().until_waiting();
+    user.harnery(&["pace", "forget", "example.com"]).run().ok();
+    assert_eq!(list.finish().ok(), "/a/b");
+}

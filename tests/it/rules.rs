@@ -1,5 +1,6 @@
 //! What a server asks for, and who obeys it.
 
+use std::io::Write;
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -257,4 +258,41 @@ fn a_spent_quota_on_a_403_is_a_pause_by_the_servers_clock() {
     user.fetch(&[&server.url("/")]).run().exits(75).says("spent quota");
     user.fetch(&[&server.url("/"), "--max-wait", "50m"]).run().exits(75).says("not sent");
     assert_eq!(rule(&user)["interval_ms"], 0);
+}
+
+#[test]
+fn a_block_that_interrupts_an_upload_is_recorded() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let user = User::of_ports(&[port]);
+    let upload = user
+        .fetch(&[&format!("http://example.com:{port}"), "--data-binary", "@-"])
+        .input(vec![0; 50 << 20])
+        .start();
+    let (mut client, _) = listener.accept().unwrap();
+    client.peek(&mut [0]).unwrap();
+    client.write_all(b"HTTP/1.1 429 No\r\nRetry-After: 600\r\nContent-Length: 0\r\n\r\n").unwrap();
+    drop(client);
+    upload.finish().exits(75);
+    assert_eq!(rule(&user)["status"], 429);
+}
+
+#[test]
+fn a_crowded_ledger_forgets_no_load_that_still_matters() {
+    let server = Server::at_first(|| Reply::blocked("0.1"));
+    let user = User::of(&server);
+    let crowd = (0..200).map(|n| server.url_on(&format!("site{n}.com"), "/"));
+    user.fetch(&[&server.url("/")]).run().exits(75);
+    user.fetch(&[])
+        .args(crowd)
+        .env("HARNERY_PACE_MAX_MS", "60000")
+        .env("HARNERY_PACE_MIN_MS", "60000")
+        .run()
+        .ok();
+    for host in ["example.com", "other.com"].repeat(2) {
+        user.fetch(&[&server.url_on(host, "/")]).run().ok();
+    }
+    let own: Vec<_> =
+        server.arrivals().into_iter().filter(|arrival| arrival.host() == "example.com").collect();
+    assert_apart(&own, ms(1000));
 }

@@ -25,6 +25,9 @@ const ALWAYS: &[&str] = &[
     "--disable-component-extensions-with-background-pages",
     "--disable-domain-reliability",
     "--disable-auto-reload",
+    // These two ignore the flags above. Chromium refuses port 1 without connecting.
+    "--gaia-url=http://127.0.0.1:1",
+    "--component-updater=url-source=http://127.0.0.1:1",
     // Going back is a request like any other.
     "--disable-back-forward-cache",
     // A popup meets the gate instead.

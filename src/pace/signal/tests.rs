@@ -49,6 +49,7 @@ fn an_unusable_retry_after_leaves_a_bare_429() {
 #[test]
 fn a_huge_retry_after_does_not_overflow() {
     let month = 31 * 86_400_000;
+    assert!(stated_millis(429, "Retry-After: 1000000000").unwrap() > month);
     assert!(stated_millis(429, "Retry-After: 99999999999999999999").unwrap() > month);
     assert!(stated_millis(429, "Retry-After: Fri, 31 Dec 9999 23:59:59 GMT").unwrap() > month);
 }
@@ -96,6 +97,12 @@ fn a_spent_quota_pauses_until_its_reset_whatever_the_status() {
     }
     let discord = "X-RateLimit-Remaining: 0|X-RateLimit-Reset-After: 1.337";
     assert_eq!(stated_millis(200, discord), Some(1337));
+}
+
+#[test]
+fn a_404_that_spends_a_quota_is_no_block() {
+    let is_block = |status| signal(status, "RateLimit: r=0;t=9").unwrap().cause.is_block();
+    assert_eq!([200, 404, 403, 429].map(is_block), [false, false, true, true]);
 }
 
 #[test]
