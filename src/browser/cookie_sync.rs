@@ -136,8 +136,8 @@ fn parameter(cookie: &Cookie) -> Option<Value> {
     if cookie.is_session() {
         fields.remove("expires");
     }
-    // Chromium drops `None` without `Secure`. Unspecified is `Lax`, and lets a fresh sign-in POST.
-    if cookie.same_site == SameSite::Lax || (cookie.same_site == SameSite::None && !cookie.secure) {
+    // Chromium drops `None` without `Secure`.
+    if cookie.same_site == SameSite::None && !cookie.secure {
         fields.remove("sameSite");
     }
     if let Some(top) = &cookie.partition_key {

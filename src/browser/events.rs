@@ -77,8 +77,9 @@ fn attached(core: &Core, params: &Value) {
             state.remote_frames.insert(id, session.into());
             return;
         }
+        let stays_put = !state.current_tab().is_some_and(Tab::is_busy);
         let action = state.errand.as_mut().filter(|errand| errand.is_action);
-        let is_actions_popup = action.is_some();
+        let is_actions_popup = action.is_some() && stays_put;
         let announced =
             action.and_then(|errand| errand.popup_announced.take()).map(|_| Instant::now());
         if is_actions_popup || state.current.is_none() {

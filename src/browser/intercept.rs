@@ -211,6 +211,7 @@ impl Paused {
 
     fn take_turn(&self, core: &Core, epoch: u64) -> Result<bool> {
         let (url, frame) = (&self.request.url, &self.frame_id);
+        let is_verbs = core.state.read(|state| state.is_verbs_tab(frame));
         let (gate, access, earlier) = core.state.change(|state| {
             // An action has already waited out the interval for the form that it submits.
             let is_actions_own = state
@@ -223,6 +224,8 @@ impl Paused {
                 state.errand.as_mut().filter(|_| self.redirected_request_id.is_none())
             {
                 errand.loads.push(frame.clone());
+                // The calls of a page that is being left may never be answered.
+                errand.calls.retain(|_| !is_verbs);
             }
             if let Some(tab) = state.tab_mut(frame) {
                 // A popup starts to load before its events are being listened to.
@@ -235,7 +238,8 @@ impl Paused {
                 turn: None,
                 response: None,
             };
-            (state.gate(), access, state.loads.insert(frame.clone(), load))
+            let gate = if is_verbs { state.gate() } else { state.lasting_gate.clone() };
+            (gate, access, state.loads.insert(frame.clone(), load))
         });
         let waiter = match earlier
             .filter(|load| Some(&load.request_id) == self.redirected_request_id.as_ref())
@@ -250,7 +254,9 @@ impl Paused {
             let is_latest =
                 state.loads.get(frame).is_some_and(|load| load.request_id == self.request_id);
             let is_refused = state.errand.as_ref().is_some_and(|errand| errand.refuses_loads);
-            state.epoch == epoch && is_latest && !(is_refused && state.is_current(frame))
+            (state.epoch == epoch || !is_verbs)
+                && is_latest
+                && !(is_refused && state.is_current(frame))
         };
         let mut held = core.hold(waiter, is_wanted, |state| state.is_current(frame));
         let cleared = core.state.change(|state| {
@@ -270,14 +276,14 @@ impl Paused {
 
     fn await_deadline(&self, core: &Core, epoch: u64) -> Result<bool> {
         let url = &self.request.url;
-        let (gate, is_own) = core.state.change(|state| {
+        let gate = core.state.change(|state| {
             let is_own = state.is_on_current_site(url);
             if let Some(errand) =
                 state.errand.as_mut().filter(|_| is_own && is_call(&self.resource_type))
             {
                 errand.expect_answer(self.call_id().clone());
             }
-            (state.gate(), is_own)
+            state.gate()
         });
         if gate.pause(url)?.is_none() {
             return Ok(true);
@@ -287,9 +293,8 @@ impl Paused {
             state.held_parts
         });
         let is_wanted = |state: &State| state.epoch == epoch && held <= MOST_HELD_PARTS;
-        let is_shown = |state: &State| {
-            is_own && state.errand.as_ref().is_some_and(|errand| errand.trouble.is_none())
-        };
+        let is_shown =
+            |state: &State| state.errand.as_ref().is_some_and(|errand| errand.trouble.is_none());
         let turn = core.hold(gate.enter(url, Access::Part), is_wanted, is_shown);
         core.state.change(|state| state.held_parts -= 1);
         Ok(turn?.is_some())
@@ -346,7 +351,7 @@ impl Paused {
         });
         self.resume(core, None);
         drop(ended_turn);
-        let _ = core.cookies_touched.try_send(());
+        core.save_cookies_soon();
     }
 }
 

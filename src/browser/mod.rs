@@ -26,12 +26,15 @@ use headless_chrome::protocol::cdp::{Browser as BrowserDomain, Fetch};
 
 use crate::pace::Event;
 use crate::sync::Guarded;
+use crate::text::address;
 use chromium::{Pipe, Process, blank};
 use cookie_sync::CookieSync;
 use state::{Monitor, State};
 
 /// How long the cookies of a page that works by itself may stay out of the jar.
 const SAVE_DELAY: Duration = Duration::from_millis(100);
+/// One more save follows when all has been quiet for this long.
+const LAST_SAVE_DELAY: Duration = Duration::from_secs(2);
 
 /// What the verbs, the reader of the pipe and the held requests share.
 struct Core {
@@ -44,6 +47,11 @@ struct Core {
 }
 
 impl Core {
+    fn save_cookies_soon(&self) {
+        // A full channel means that a save is due already.
+        let _ = self.cookies_touched.try_send(());
+    }
+
     fn sync_cookies(&self, sync: impl FnOnce(&mut CookieSync, &Pipe) -> Result<()>) -> Result<()> {
         self.cookies.as_ref().map_or(Ok(()), |cookies| sync(&mut cookies.guard(), &self.pipe))
     }
@@ -71,13 +79,7 @@ impl Browser {
             reader.state.change(|state| state.has_ended = true);
         });
         let saver = Arc::clone(&core);
-        thread::spawn(move || {
-            for () in touches {
-                thread::sleep(SAVE_DELAY);
-                // The next verb tries again, and has someone to tell.
-                let _ = saver.sync_cookies(CookieSync::save);
-            }
-        });
+        thread::spawn(move || save_when_touched(&saver, &touches));
 
         Self::set_up(&core).with_context(|| process.failure_to_start())?;
         Ok(Self { core, process: Mutex::new(Some(process)), refs: Mutex::default() })
@@ -127,7 +129,9 @@ impl Browser {
 
     /// The URL of each tab.
     pub fn urls(&self) -> Vec<String> {
-        self.core.state.read(|state| state.tabs.iter().map(|tab| tab.url.to_string()).collect())
+        self.core.state.read(|state| {
+            state.tabs.iter().map(|tab| address::without_credentials(&tab.url).into()).collect()
+        })
     }
 
     /// Blocks until the browser has gone, or for `limit`. Says whether it has gone.
@@ -151,6 +155,20 @@ impl Browser {
         }
         drop(process);
         saved
+    }
+}
+
+fn save_when_touched(core: &Core, touches: &mpsc::Receiver<()>) {
+    // The next verb tries again if a save fails, and has someone to tell.
+    let save = || drop(core.sync_cookies(CookieSync::save));
+    for () in touches {
+        loop {
+            thread::sleep(SAVE_DELAY);
+            save();
+            if touches.recv_timeout(LAST_SAVE_DELAY).is_err() {
+                break save();
+            }
+        }
     }
 }
 

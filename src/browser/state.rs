@@ -189,6 +189,12 @@ impl State {
         self.errand.as_ref().map_or(&self.lasting_gate, |errand| &errand.caller.gate).clone()
     }
 
+    /// Whether a load in this tab is the running verb's business, so that its flags and its
+    /// Ctrl-C apply. A tab that isn't known yet is a popup on its way.
+    pub fn is_verbs_tab(&self, id: &str) -> bool {
+        self.is_current(id) || self.tab(id).is_none()
+    }
+
     /// Whether the tab is on this site, or has had the response that takes it there.
     pub fn is_on(&self, tab: &Tab, site: &Site) -> bool {
         let arriving = self.loads.get(&tab.id).and_then(|load| load.response.as_ref());

@@ -269,3 +269,36 @@ fn a_held_load_dies_with_a_killed_browse() {
     }
     assert_eq!((server.paths(), files_under(&user.path("tmp"))), (vec!["/".into()], vec![]));
 }
+
+#[test]
+fn a_verbs_flags_do_not_reach_other_tabs() {
+    let server = Server::new(|request| match request.host() {
+        "example.com" => Reply::page("<script>setTimeout(() => location.reload(), 100)</script>"),
+        _ => Reply::page(""),
+    });
+    let user = User::of(&server).gap(700);
+    user.open(&[&server.url("/")]).run().ok();
+    user.open(&[&server.url_on("localhost", "/")]).run().ok();
+    user.session(&["wait", "#never", "--timeout", "3", "--no-pace"]).run().exits(1);
+    let reloads: Vec<_> =
+        server.arrivals().into_iter().filter(|arrival| arrival.host() == "example.com").collect();
+    assert!(reloads.len() > 2);
+    assert_apart(&reloads, ms(700));
+}
+
+#[test]
+fn an_action_in_a_frame_meets_that_frames_rule() {
+    let server = Server::new(|request| match request.path.as_str() {
+        "/" => Reply::page(format!(
+            "<iframe src=//{}/frame></iframe>",
+            request.header("host").unwrap().replace(".com", ".org")
+        )),
+        "/frame" => Reply::page(BUTTON),
+        _ => Reply::blocked("600"),
+    });
+    let user = User::of(&server);
+    user.open(&[&server.url("/"), "--snapshot"]).run().ok();
+    user.fetch(&[&server.url_on("example.org", "/private")]).run().exits(75);
+    user.session(&["click", "@e1"]).run().exits(75).says("example.org");
+    assert_eq!(server.paths(), ["/", "/frame", "/private"]);
+}

@@ -188,13 +188,14 @@ fn without_a_browser_it_says_what_to_install() {
 }
 
 #[test]
-fn a_kept_profile_keeps_local_storage() {
+fn a_kept_profile_keeps_local_storage_but_no_deleted_cookie() {
     let server = Server::plain();
     let user = User::of(&server);
     let eval =
         |script| user.browse(&[&server.url("/"), "--profile", "kept", "--eval", script]).run().ok();
-    eval("localStorage.a = 'still here'");
-    assert_eq!(eval("localStorage.a"), "still here\n");
+    eval("localStorage.a = 'still here'; document.cookie = 'gone=1; max-age=999'");
+    user.harnery(&["cookies", "clear", "--all"]).run().ok();
+    assert_eq!(eval("localStorage.a + document.cookie"), "still here\n");
 
     user.write("theirs/Default/Service Worker/data", "precious");
     user.browse(&[&server.url("/"), "--profile", "theirs"])

@@ -265,3 +265,40 @@ fn browse_gives_each_kind_of_result() {
         .says("step 2: unknown command 'clik'; did you mean 'click'?");
     assert_eq!(server.arrivals().len(), sent);
 }
+
+#[test]
+fn modern_pages_hide_nothing_but_their_passwords() {
+    let (user, _server) = opened(
+        "<input id=a type=password><button onclick=\"a.replaceWith(Object.assign(document.createElement('input'), {value: a.value}))\">Show</button>
+        <input name=user_password value=hunter2><label><input type=checkbox checked hidden> Styled</label>
+        <div id=host></div><script>host.attachShadow({mode: 'closed'}).innerHTML = '<table><tr><td>in<td><slot>shadow</slot></table>'</script>
+        <div style='height: 9000px'></div><section style='content-visibility: auto'><h2>Far below</h2></section>",
+    );
+    let step = |args: &[&str]| user.session(args).run().ok();
+    let text = step(&["text"]);
+    assert!(text.contains("in\tshadow") && text.contains("Far below"), "{text}");
+    step(&["fill", "#a", "hunter3"]);
+    step(&["click", "button"]);
+    let snapshot = step(&["snapshot"]);
+    assert!(!snapshot.contains("hunter"), "{snapshot}");
+    assert!(
+        snapshot.contains("checkbox \"Styled\" [checked]")
+            && snapshot.contains("heading \"Far below\""),
+        "{snapshot}"
+    );
+}
+
+#[test]
+fn a_click_means_its_target_and_not_a_button_inside_or_an_advert() {
+    let (user, server) = opened(
+        "<div id=card onclick='clicked = event.target.id' style='height: 99px; display: grid; place-content: center'>
+        <button id=delete>Delete</button><span style='position: absolute'>Card</span></div>
+        <a href=/story onclick=\"window.open('/advert')\">Story</a>",
+    );
+    user.session(&["click", "#card"]).run().ok();
+    assert_ne!(user.session(&["eval", "clicked"]).run().ok(), "delete\n");
+    assert_eq!(
+        user.session(&["click", "a"]).run().ok(),
+        format!("200 {} Page\n", server.url("/story"))
+    );
+}

@@ -36,7 +36,11 @@ pub fn launch(options: &Options) -> Result<(Process, Pipe, PipeReader)> {
         .permissions(PermissionsExt::from_mode(0o700))
         .tempdir_in(scratch_parent());
     let scratch = scratch.context("cannot make a folder for the browser")?;
-    let claim = options.profile.as_deref().map(profile::claim).transpose()?;
+    let claim = options
+        .profile
+        .as_ref()
+        .map(|kept| profile::claim(kept, options.jar.as_deref()))
+        .transpose()?;
     let folder = options.profile.clone().unwrap_or_else(|| scratch.path().join("profile"));
     profile::prepare(&folder).with_context(|| format!("cannot prepare {}", folder.display()))?;
 

@@ -13,7 +13,7 @@ use crate::disk;
 const MARKER: &str = "harnery.lock";
 
 /// Claims a folder that the user wants kept. The claim lasts as long as the file is open.
-pub fn claim(folder: &Path) -> Result<File> {
+pub fn claim(folder: &Path, jar: Option<&Path>) -> Result<File> {
     let marker = folder.join(MARKER);
     // Preparing a profile deletes its service workers and changes its preferences.
     let is_foreign = folder.join("Default").exists() && !marker.exists();
@@ -25,7 +25,24 @@ pub fn claim(folder: &Path) -> Result<File> {
     let file =
         disk::open_private(&marker).with_context(|| format!("cannot use {}", folder.display()))?;
     ensure!(file.try_lock().is_ok(), "the profile {} is in use", folder.display());
+    drop_copied_cookies(folder, jar).with_context(|| format!("cannot use {}", folder.display()))?;
     Ok(file)
+}
+
+/// A profile's cookies are copies of its last jar's. Dropping them lets that jar's deletions count.
+/// With another jar, or none, they are all that there is, and stay.
+fn drop_copied_cookies(folder: &Path, jar: Option<&Path>) -> io::Result<()> {
+    let (marker, jar) =
+        (folder.join(MARKER), jar.unwrap_or(Path::new("")).as_os_str().as_encoded_bytes());
+    let last_jar = fs::read(&marker)?;
+    let has_only_copies = !jar.is_empty() && (last_jar == jar || last_jar.is_empty());
+    if has_only_copies {
+        for store in ["Cookies", "Cookies-journal", "Network/Cookies", "Network/Cookies-journal"] {
+            // Which of them exist depends on the platform.
+            let _ = fs::remove_file(folder.join("Default").join(store));
+        }
+    }
+    fs::write(marker, if has_only_copies { jar } else { b"cookies of its own" })
 }
 
 pub fn prepare(folder: &Path) -> io::Result<()> {

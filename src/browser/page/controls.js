@@ -1,7 +1,16 @@
 // Getting an element ready for real input, and waiting for one.
 
 const TYPED_INPUTS = setOf('text password email search tel url number');
-const PICKED_INPUTS = setOf('date datetime-local month week time color range');
+const FORMATS = {
+  number: '1.5',
+  range: '50',
+  date: '2030-12-31',
+  'datetime-local': '2030-12-31T23:59',
+  month: '2030-12',
+  week: '2030-W52',
+  time: '23:59',
+  color: '#00ff00',
+};
 let aimedAt;
 
 function usable(target) {
@@ -16,19 +25,30 @@ function deepestAt(x, y) {
   return element;
 }
 
+// Whether a click on `hit` would work some control of its own inside `element`.
+function isInnerControl(hit, element) {
+  const control = hit.closest('a[href], button, input, select, textarea, [role=button], [onclick]');
+  return control && control !== element && control !== element.control && isWithin(control, element);
+}
+
 // A point at which a click reaches the element, or else the element that is in the way.
 function reach(element) {
-  let obstacle;
+  let obstacle, secondBest;
   for (const box of element.getClientRects()) {
     const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
     const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
     if (right <= left || bottom <= top) continue;
-    const point = [(left + right) / 2, (top + bottom) / 2];
-    obstacle = deepestAt(...point);
-    const reached = [element, ...(element.labels ?? [])].some(part => isWithin(obstacle, part));
-    if (reached || obstacle === element.getRootNode().host) return { point };
+    for (const [across, down] of [[0.5, 0.5], [0.1, 0.1], [0.9, 0.1], [0.1, 0.9], [0.9, 0.9]]) {
+      const point = [left + (right - left) * across, top + (bottom - top) * down];
+      const hit = deepestAt(...point);
+      const reached = [element, ...(element.labels ?? [])].some(part => isWithin(hit, part));
+      if (!reached && !(hit && hit === element.getRootNode().host)) obstacle ??= hit;
+      // A list item that only wraps a link means the link. A card doesn't mean its Delete button.
+      else if (!isInnerControl(hit, element) || squeezed(hit.textContent) === squeezed(element.textContent)) return { point };
+      else secondBest ??= point;
+    }
   }
-  return { obstacle };
+  return { point: secondBest, obstacle };
 }
 
 async function aim(target) {
@@ -62,15 +82,16 @@ function startFilling(target, text) {
   const field = named.control ?? named;
   const kind = field.localName === 'input' ? field.type : '';
   const isTyped = TYPED_INPUTS.has(kind) || field.localName === 'textarea' || field.isContentEditable;
-  if (!isTyped && !PICKED_INPUTS.has(kind)) throw 'it is not a text field';
+  if (!isTyped && !FORMATS[kind]) throw 'it is not a text field';
   if (field.readOnly) throw 'it is read-only';
   if (!isShown(field)) throw 'it is not visible';
-  isSecret(field);
+  if (isSecret(field) && text) passwords.add(text);
+  if (field.maxLength >= 0 && text.length > field.maxLength) throw `it takes at most ${field.maxLength} characters`;
 
-  if (kind === 'number' || !isTyped) {
+  if (FORMATS[kind]) {
     const trial = field.cloneNode();
     trial.value = text;
-    if (trial.value.toLowerCase() !== text.toLowerCase()) throw `the value is not a valid ${kind}`;
+    if (trial.value.toLowerCase() !== text.toLowerCase()) throw `the value is not a valid ${kind}, such as ${FORMATS[kind]}`;
   }
   field.focus();
   if (!isTyped) {
@@ -124,6 +145,7 @@ return {
   select,
   appearance,
   check: target => void usable(target),
+  origin: () => location.origin,
   aimed: () => aimedAt,
   frame: index => frames[index],
   document: () => document,

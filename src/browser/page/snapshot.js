@@ -12,19 +12,27 @@ const SILENT = setOf(
 );
 const STATES = ['checked', 'selected', 'pressed', 'expanded', 'disabled', 'required'];
 
-// A field stays secret when a "show password" button changes its type.
+// A "show password" button changes a field's type, or swaps the field for another with its value.
 const wasPassword = new WeakSet();
+const passwords = new Set();
 
 function isSecret(field) {
-  if (field.type === 'password' || /password/.test(field.autocomplete ?? '')) wasPassword.add(field);
-  return wasPassword.has(field);
+  const hints = `${field.type} ${field.autocomplete} ${field.name} ${field.id} ${field.labels?.[0]?.textContent} ${field.placeholder} ${field.ariaLabel}`;
+  if (/passw|passphrase|pwd/i.test(hints) || passwords.has(field.value)) wasPassword.add(field);
+  if (field.type === 'password' && field.value) passwords.add(field.value);
+  return wasPassword.has(field) && TYPED_INPUTS.has(field.type);
 }
+
+// A styled checkbox or radio button that only its label shows.
+const hiddenToggleOf = element =>
+  element.localName === 'label' && /checkbox|radio/.test(element.control?.type) && !isShown(element.control) && element.control;
 
 // Chromium gives some native controls no ARIA role, and none to what a script made clickable.
 function ownRole(element, style, parentStyle) {
   const name = element.localName;
   if (name === 'input') return ['file', 'color'].includes(element.type) ? 'button' : 'textbox';
   if (name === 'summary') return 'button';
+  if (hiddenToggleOf(element)) return element.control.type;
   if (isFrame(element)) return 'iframe';
   if (element.isContentEditable && !element.parentElement?.isContentEditable) return 'textbox';
   const startsPointer = style.cursor === 'pointer' && parentStyle?.cursor !== 'pointer' && name !== 'label';
@@ -58,6 +66,7 @@ function valueOf(element, role) {
 }
 
 function snapshot(controlsOnly, nextRef) {
+  hasChanged();
   frames = [];
   const shownSecrets = [];
 
@@ -83,7 +92,7 @@ function snapshot(controlsOnly, nextRef) {
     }
 
     const isKept = controlsOnly ? isControl || role === 'option' || role === 'iframe' : !SILENT.has(role);
-    const edge = element.localName === 'br' || !/^(inline|contents)/.test(display) ? null : '';
+    const edge = breaksLine(element, display) ? null : '';
     const children = isKept ? [] : siblings;
     siblings.push(isKept ? { element, role, isControl, children } : edge);
     if (role === 'iframe' || role === 'textbox' || element.localName === 'textarea') return;
@@ -117,7 +126,7 @@ function snapshot(controlsOnly, nextRef) {
     const { element, role, isControl } = item;
     let children = tidied(item.children);
     let name = squeezed(element.computedName ?? '');
-    if (!name && role === 'clickable' && controlsOnly) name = squeezed(element.innerText ?? '').slice(0, 80);
+    if (!name && (hiddenToggleOf(element) || (role === 'clickable' && controlsOnly))) name = squeezed(element.innerText ?? '').slice(0, 80);
     if (!name && !isControl && !children.length && !/cell|header|iframe/.test(role)) return;
 
     let value = isControl ? valueOf(element, role) : '';
@@ -129,7 +138,7 @@ function snapshot(controlsOnly, nextRef) {
     }
     const label = name && ` ${JSON.stringify(masked(name))}`;
     const ref = isControl ? ` @e${numberOf.get(element)}` : '';
-    pieces.push(`${indent}- ${role}${label}${statesOf(element, role)}${ref}${value && `: ${value}`}\n`);
+    pieces.push(`${indent}- ${role}${label}${statesOf(hiddenToggleOf(element) || element, role)}${ref}${value && `: ${value}`}\n`);
     if (role === 'iframe') pieces.push(holeFor(element, `${indent}  `));
     for (const child of children) print(child, `${indent}  `);
   }

@@ -1,9 +1,10 @@
 // `text` and `html`.
 
-// Returns null if the page has custom elements whose closed shadow roots should be looked for first.
+// Returns null if closed shadow roots should be looked for first.
 function text(target, rootsAreKnown) {
+  if (hasChanged() && !rootsAreKnown) return null;
   const top = target === null ? document.body ?? document.documentElement : find(target);
-  if (!top) return { parts: [] };
+  if (!top || !(top.checkVisibility() || getComputedStyle(top).display === 'contents')) return { parts: [] };
   if (top.matches('input, textarea')) return { parts: [isSecret(top) ? '' : top.value] };
 
   // innerText stops at shadow roots and frames, so the way down to each is walked by hand.
@@ -15,7 +16,6 @@ function text(target, rootsAreKnown) {
       const name = element.localName;
       const root = shadowOf(element);
       if (root) scopes.push(root);
-      else if (!rootsAreKnown && name.includes('-') && element.matches(':defined')) return null;
       if (!root && name !== 'slot' && !isFrame(element)) continue;
       for (let node = element; node && !onTheWay.has(node); node = node.parentNode ?? node.host) onTheWay.add(node);
     }
@@ -27,10 +27,11 @@ function text(target, rootsAreKnown) {
   const visit = element => {
     const style = getComputedStyle(element);
     if (style.display !== 'contents' && !element.checkVisibility()) return;
-    const edge = element.localName === 'br' || !/^(inline|contents)/.test(style.display) ? '\0' : '';
-    pieces.push(edge);
+    const isCell = style.display === 'table-cell';
+    const edge = !isCell && breaksLine(element, style.display) ? '\0' : '';
+    pieces.push(isCell && element.previousElementSibling ? '\t' : edge);
     if (isFrame(element)) pieces.push('\0', holeFor(element, ''));
-    else if (!onTheWay.has(element)) pieces.push(element.innerText ?? '');
+    else if (!onTheWay.has(element)) pieces.push(element.innerText ?? [...element.querySelectorAll('text, mi, mn, mo')].map(part => part.textContent).join(' '));
     else {
       for (const child of childrenOf(element)) {
         if (child.nodeType === Node.ELEMENT_NODE) visit(child);

@@ -10,6 +10,7 @@ let frames = [];
 const shadowOf = element => element.shadowRoot ?? closedRoots.get(element);
 const isFrame = element => element.localName === 'iframe' || element.localName === 'frame';
 const isShown = element => element.checkVisibility({ visibilityProperty: true });
+const breaksLine = (element, display) => element.localName === 'br' || !/^(inline|contents)/.test(display);
 const squeezed = text => text.replace(/\s+/g, ' ').trim();
 
 function childrenOf(element) {
@@ -60,6 +61,20 @@ function find(target) {
   if (elements.length === 0) throw 'nothing matches it';
   if (elements.length > 1) throw `it is ambiguous: ${elements.length} elements match`;
   return elements[0];
+}
+
+// Whether elements have come or gone since the last call. If so, sections that Chromium skips while
+// they are off screen are made to render, since they would have no text, roles or names.
+let elementsSeen;
+function hasChanged() {
+  const elements = document.getElementsByTagName('*');
+  if (elementsSeen === elements.length) return false;
+  elementsSeen = elements.length;
+  for (const element of [...elements].filter(element => getComputedStyle(element).contentVisibility === 'auto')) {
+    // An animation changes the style and leaves the DOM as it is.
+    element.animate({ contentVisibility: ['visible', 'visible'] }, { fill: 'forwards' });
+  }
+  return true;
 }
 
 function checkedLength(text) {

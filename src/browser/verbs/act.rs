@@ -1,5 +1,7 @@
 //! `click`, `fill`, `select`, `press` and `eval`.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use headless_chrome::protocol::cdp::{DOM, Input, Network, Runtime};
 use serde_json::{Value, json};
@@ -22,13 +24,17 @@ struct Aim {
 
 impl Visit<'_> {
     pub fn act(&mut self, action: &Action, confirms: bool) -> Result<()> {
-        let turn = self.await_rule(action)?;
+        // The page would take the action only after a load that is being held, wherever it leads.
+        self.until(|state| !state.is_load_held())?;
+        let frames_turn =
+            self.frame_url(action)?.map(|url| self.await_rule(&url, action)).transpose()?;
+        let turn = self.await_rule(&self.tab(live_url)?, action)?;
         let (session, place) =
             self.tab(|tab| (tab.session.clone(), (tab.id.clone(), tab.commits, tab.url.clone())))?;
         self.bring_forward();
         self.errand(|errand| {
             (errand.is_action, errand.confirms) = (true, Some(confirms));
-            errand.waited += turn.waited();
+            errand.waited += frames_turn.iter().chain([&turn]).map(Turn::waited).sum();
             errand.loads.clear();
         });
         // The page's word that it has started a call comes before its reply to us. Interception's
@@ -41,10 +47,7 @@ impl Visit<'_> {
                 ..blank()
             },
         );
-        let acted = self
-            .dispatch(action)
-            .and_then(|()| self.let_page_react(false))
-            .and_then(|()| self.settle());
+        let acted = self.dispatch(action).and_then(|()| self.follow_through(&place.0, &session));
         self.send(&session, Network::Disable(None));
         acted?;
 
@@ -59,23 +62,41 @@ impl Visit<'_> {
         Ok(())
     }
 
-    /// Waits for the deadline and the interval of the tab's live origin.
-    fn await_rule(&mut self, action: &Action) -> Result<Turn> {
-        // The page would take the action only after a load that is being held, wherever it leads.
-        self.until(|state| !state.is_load_held())?;
+    fn follow_through(&self, tab: &str, session: &str) -> Result<()> {
+        self.let_page_react(session, Duration::ZERO)?;
+        self.core.state.change(|state| {
+            // A popup is the action's result only if its own tab stays put. Otherwise it is an advert.
+            if state.tab(tab).is_some_and(Tab::is_busy) {
+                state.current = Some(tab.into());
+            }
+        });
+        self.settle()
+    }
+
+    /// The origin of the frame that holds the action's target, if that is not the tab's own.
+    fn frame_url(&mut self, action: &Action) -> Result<Option<Url>> {
+        let Some(target @ Target::Ref(_)) = action.target() else { return Ok(None) };
+        let (tab, own) = self.tab(|tab| (tab.id.clone(), Origin::of(&live_url(tab))))?;
+        let origin: Option<String> = self.at_target(target, |visit, world| {
+            if world.frame == tab { Ok(None) } else { visit.invoke(world, "origin", json!([])) }
+        })?;
+        Ok(origin.and_then(|origin| origin.parse().ok()).filter(|url| Origin::of(url) != own))
+    }
+
+    /// Waits for the deadline and the interval of `ruled`, while the tab stays at its live origin.
+    fn await_rule(&mut self, ruled: &Url, action: &Action) -> Result<Turn> {
         let (id, url) = self.tab(|tab| (tab.id.clone(), live_url(tab)))?;
         let is_there = |state: &State| {
             state
                 .current_tab()
                 .is_some_and(|tab| tab.id == id && Origin::of(&live_url(tab)) == Origin::of(&url))
         };
-        let mut waiter = self.caller.gate.enter(&url, Access::Action);
+        let mut waiter = self.caller.gate.enter(ruled, Access::Action);
         self.check_alive()?;
         if let Poll::Ready(turn) = waiter.poll()? {
             return Ok(turn);
         }
-        if let Action::Click(target) | Action::Fill(target, _) | Action::Select(target, _) = action
-        {
+        if let Some(target) = action.target() {
             // A bad target is refused before the wait rather than after it.
             self.at_target(target, |visit, world| {
                 visit.invoke::<()>(world, "check", json!([target]))

@@ -66,6 +66,15 @@ pub enum Action {
     Eval(String),
 }
 
+impl Action {
+    fn target(&self) -> Option<&Target> {
+        match self {
+            Self::Click(target) | Self::Fill(target, _) | Self::Select(target, _) => Some(target),
+            Self::Press(_) | Self::Eval(_) => None,
+        }
+    }
+}
+
 pub(super) fn run(core: &Core, refs: &mut Refs, verb: &Verb, caller: &Arc<Caller>) -> Outcome {
     let mut visit = Visit::begin(core, refs, caller);
     let done = visit
@@ -74,6 +83,8 @@ pub(super) fn run(core: &Core, refs: &mut Refs, verb: &Verb, caller: &Arc<Caller
         .and_then(|()| visit.perform(verb));
     let may_change_cookies = !matches!(verb, Verb::Read(_) | Verb::Screenshot(_) | Verb::Tabs);
     let saved = if may_change_cookies { core.sync_cookies(CookieSync::save) } else { Ok(()) };
+    // A page's timers can set cookies at any time.
+    core.save_cookies_soon();
     visit.end(done.and(saved))
 }
 

@@ -6,15 +6,18 @@ use anyhow::{Context, Result, bail};
 use headless_chrome::protocol::cdp::Runtime;
 use serde_json::Value;
 
-use super::visit::{Sent, Visit};
+use super::visit::Visit;
 use crate::browser::chromium::blank;
-use crate::browser::state::{State, is_recent};
+use crate::browser::state::{State, Tab, is_recent};
 use crate::failure::Failure;
 use crate::text::address;
 
 /// How long a page whose HTML is in gets for its assets, and then for its own calls.
 const ASSETS: Duration = Duration::from_secs(10);
 const CALLS: Duration = Duration::from_secs(3);
+const CALLS_OF_AN_ACTION: Duration = Duration::from_secs(10);
+/// A response's body is still on its way to the page when we have seen its headers.
+const BODY_DELAY: Duration = Duration::from_millis(20);
 /// A blocked page's assets are held by the deadline, so it gets only long enough to be read.
 const AFTER_A_BLOCK: Duration = Duration::from_millis(500);
 /// A page that goes on loading pages by itself is stopped after this many.
@@ -41,7 +44,11 @@ impl Visit<'_> {
     /// Waits for the load, any that it leads to, and the answers to the page's own calls.
     pub fn settle(&self) -> Result<()> {
         let state = &self.core.state;
-        let mut calls_left = CALLS.min(self.timeout());
+        let is_action =
+            state.read(|state| state.errand.as_ref().is_some_and(|errand| errand.is_action));
+        let mut calls_left = if is_action { CALLS_OF_AN_ACTION } else { CALLS }.min(self.timeout());
+        let answered =
+            |state: &State| state.errand.as_ref().is_none_or(|errand| errand.calls.is_empty());
         let mut calls_awaited = 0;
         loop {
             let finished = self.await_load()?;
@@ -50,19 +57,22 @@ impl Visit<'_> {
                 state.wait_for(AFTER_A_BLOCK, |state| !is_busy(state));
                 return Ok(());
             }
+            if is_action && calls_left.is_zero() && !state.read(answered) {
+                self.caller.warn("a call that the page made has no answer yet".into());
+            }
             if !finished || calls_left.is_zero() || state.read(calls_seen) == calls_awaited {
                 return Ok(());
             }
             let started = Instant::now();
-            let answered =
-                |state: &State| state.errand.as_ref().is_none_or(|errand| errand.calls.is_empty());
             self.within(calls_left, |state| {
                 answered(state) || is_busy(state) || has_seen_enough(state)
             })?;
             calls_left = calls_left.saturating_sub(started.elapsed());
             calls_awaited = state.read(calls_seen);
             // An answer often leads to another call, or to a navigation.
-            self.let_page_react(true)?;
+            if let Ok(session) = self.session() {
+                self.let_page_react(&session, BODY_DELAY)?;
+            }
         }
     }
 
@@ -87,20 +97,16 @@ impl Visit<'_> {
     }
 
     /// Lets the page run the tasks that it has queued. Its events reach us before the reply does.
-    pub fn let_page_react(&self, to_a_response: bool) -> Result<()> {
-        let Ok(session) = self.session() else { return Ok(()) };
-        // A response's body is still on its way to the page when we have seen its headers.
-        let delay = if to_a_response { 20 } else { 0 };
-        let expression = format!("new Promise(resolve => setTimeout(resolve, {delay}))");
+    pub fn let_page_react(&self, session: &str, delay: Duration) -> Result<()> {
+        let expression =
+            format!("new Promise(resolve => setTimeout(resolve, {}))", delay.as_millis());
         let sent = self
-            .send(&session, Runtime::Evaluate { expression, await_promise: Some(true), ..blank() });
-        self.await_unless_leaving(&sent, Duration::from_secs(1))
-    }
-
-    /// A page that is navigating or closing may never answer.
-    pub fn await_unless_leaving(&self, sent: &Sent, limit: Duration) -> Result<()> {
-        let tab = self.tab(|tab| tab.id.clone())?;
-        self.within(limit, |state| sent.is_answered() || is_busy(state) || !state.is_current(&tab))
+            .send(session, Runtime::Evaluate { expression, await_promise: Some(true), ..blank() });
+        // A page that is navigating or closing may never answer.
+        let is_leaving = |state: &State| {
+            state.tabs.iter().find(|tab| tab.session == session).is_none_or(Tab::is_busy)
+        };
+        self.within(Duration::from_secs(1), |state| sent.is_answered() || is_leaving(state))
             .map(drop)
     }
 
