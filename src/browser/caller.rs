@@ -6,11 +6,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use url::Url;
 
-use super::Notice;
+use super::{Notice, Outcome};
 use crate::disk::Home;
 use crate::pace::{Event, Gate, Policy, Reason, Wait};
 use crate::sync::Guarded;
+use crate::text::address;
 
 /// What belongs to each verb rather than to the browser.
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,6 +24,16 @@ pub struct Settings {
     pub timeout: Duration,
     /// Whether a ref that no snapshot has given out yet means "take one first".
     pub implies_snapshots: bool,
+}
+
+impl Settings {
+    /// The gate's refusal of a URL, which is worth knowing before a browser is started for it.
+    pub fn refusal_of(&self, url: &Url) -> Option<Outcome> {
+        let refusal = Gate::in_home(&self.home, self.policy.clone()).pause(url).err()?;
+        let mut outcome = Outcome::failed(&refusal.into());
+        outcome.summary.url = Some(address::without_credentials(url).into());
+        Some(outcome)
+    }
 }
 
 pub struct Caller {

@@ -3,7 +3,7 @@
 //! A site's cookies go in when the browser first asks that site for something, so a large jar costs
 //! nothing. From then on only changes cross, each way, which is what keeps a deletion deleted.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -81,8 +81,7 @@ impl CookieSync {
         if !changes.is_empty() {
             write(pipe, &changes)?;
             // The browser may refuse or adjust a cookie, and that must not look like a page's doing.
-            let written: std::collections::HashSet<_> =
-                changes.iter().map(Cookie::identity).collect();
+            let written: HashSet<_> = changes.iter().map(Cookie::identity).collect();
             self.in_browser.retain(|cookie| !written.contains(&cookie.identity()));
             self.in_browser
                 .extend(read(pipe)?.into_iter().filter(|c| written.contains(&c.identity())));

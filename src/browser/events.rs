@@ -108,7 +108,7 @@ fn detached(core: &Core, session: &str) {
         if state.is_current(&tab.id) {
             state.current = state.tabs.last().map(|tab| tab.id.clone());
         }
-        state.loads.remove(&tab.id)
+        state.drop_load(&tab.id)
     });
     intercept::end_elsewhere(abandoned_load);
 }
@@ -167,7 +167,7 @@ fn errand_event(state: &mut State, method: &str, params: &Value) {
                 url_of(&params["url"]).filter(address::is_web).map(|_| Instant::now());
         }
         "Network.requestWillBeSent" if is_own_call => errand.expect_answer(request.into()),
-        "Network.responseReceived" | "Network.loadingFailed" => drop(errand.calls.remove(request)),
+        "Network.responseReceived" | "Network.loadingFailed" => errand.note_answer(request),
         _ => {}
     }
 }

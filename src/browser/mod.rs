@@ -7,6 +7,7 @@ mod caller;
 mod chromium;
 mod cookie_sync;
 mod events;
+mod hold;
 mod intercept;
 mod outcome;
 mod state;

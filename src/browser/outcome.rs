@@ -53,13 +53,6 @@ impl Outcome {
         Self { failure: Some(error.into()), ..Self::default() }
     }
 
-    /// The gate's refusal of a URL, found before any browser was troubled with it.
-    pub fn refused(url: &url::Url, refusal: crate::pace::Error) -> Self {
-        let mut outcome = Self::failed(&refusal.into());
-        outcome.summary.url = Some(crate::text::address::without_credentials(url).into());
-        outcome
-    }
-
     /// Adds a later verb's findings, for a command that runs several as one.
     pub fn absorb(&mut self, later: Self) {
         self.summary

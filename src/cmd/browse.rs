@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
+use super::browser_options;
 use super::step::{self, Printer, Step};
-use super::{browser_options, options};
 use crate::browser::{Action, Browser, Caller, Navigation, Outcome, Settings, Target, Verb, View};
 use crate::cli::flags::*;
 use crate::cli::{Args, batch, verbs};
@@ -15,7 +15,8 @@ use crate::output::{Console, interrupt};
 
 /// What to do with the page, in order.
 struct Plan {
-    arrival: Vec<Step>,
+    arrival: Verb,
+    wait: Option<Verb>,
     batch: Vec<Step>,
     results: Vec<Step>,
 }
@@ -30,8 +31,8 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     // The command is the browser's whole life, so its flags hold between its steps too.
     settings.lasting_policy = settings.policy.clone();
     let printer = Printer { json: args.has(&JSON), console };
-    if let Err(refusal) = options::gate(settings.policy.clone(), &Console::new(true))?.pause(&url) {
-        return printer.print(Outcome::refused(&url, refusal), None);
+    if let Some(refusal) = settings.refusal_of(&url) {
+        return printer.print(refusal, None);
     }
 
     let listener = console.clone();
@@ -42,14 +43,12 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
         console.clear();
         let _ = interrupted.close();
     });
-    let exit = plan.carry_out(
-        |verb| {
-            let outcome = browser.run(verb, &caller);
-            interrupt::yield_to_interrupt();
-            outcome
-        },
-        &printer,
-    );
+    let run = |verb: &Verb| {
+        let outcome = browser.run(verb, &caller);
+        interrupt::yield_to_interrupt();
+        outcome
+    };
+    let exit = plan.carry_out(run, &printer);
     browser.close().and(exit)
 }
 
@@ -68,26 +67,20 @@ impl Plan {
             let is_alone =
                 batch.is_empty() && results.is_empty() && wait.is_none() && !args.has(&NO_COOKIES);
             LOGIN.blame(is_alone.then_some(()).context("it only signs in, and needs a jar"))?;
-            return Ok(Self { arrival: vec![Verb::HandOver(url.clone()).into()], batch, results });
+            return Ok(Self { arrival: Verb::HandOver(url.clone()), wait, batch, results });
         }
         if batch.is_empty() && results.is_empty() {
             results.push(Verb::Read(View::Text(None)).into());
         }
-        let open = Verb::Navigate(Navigation::Open(url.clone()), Vec::new());
-        Ok(Self {
-            arrival: [open].into_iter().chain(wait).map(Step::from).collect(),
-            batch,
-            results,
-        })
+        let arrival = Verb::Navigate(Navigation::Open(url.clone()), Vec::new());
+        Ok(Self { arrival, wait, batch, results })
     }
 
     /// Each step of a batch prints for itself. The page and its results print as one.
     fn carry_out(&self, run: impl Fn(&Verb) -> Outcome, printer: &Printer) -> Result<Exit> {
-        let mut page = run(&self.arrival[0].verb);
-        for step in
-            self.arrival.iter().skip(1).filter(|_| page.failure.is_none()).collect::<Vec<_>>()
-        {
-            page.absorb(run(&step.verb));
+        let mut page = run(&self.arrival);
+        if let Some(wait) = self.wait.as_ref().filter(|_| page.failure.is_none()) {
+            page.absorb(run(wait));
         }
         for step in self.batch.iter().filter(|_| page.failure.is_none()) {
             let exit = printer.print(run(&step.verb), step.file.as_deref())?;

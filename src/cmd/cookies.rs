@@ -1,7 +1,6 @@
 //! `harnery cookies`.
 
-use std::io::BufWriter;
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;

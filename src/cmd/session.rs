@@ -5,9 +5,9 @@ use std::env;
 use anyhow::{Context, Result};
 use serde_json::json;
 
+use super::browser_options;
 use super::step::{Printer, Step};
-use super::{browser_options, options};
-use crate::browser::{Navigation, Outcome, Verb};
+use crate::browser::{Navigation, Verb};
 use crate::cli::Args;
 use crate::cli::flags::*;
 use crate::disk::Home;
@@ -32,10 +32,8 @@ pub fn verb(args: &Args, console: &Console) -> Result<Exit> {
     let printer = Printer { json: args.has(&JSON), console };
 
     let (connection, launch) = if let Verb::Navigate(Navigation::Open(url), _) = &verb {
-        if let Err(refusal) =
-            options::gate(settings.policy.clone(), &Console::new(true))?.pause(url)
-        {
-            return printer.print(Outcome::refused(url, refusal), None);
+        if let Some(refusal) = settings.refusal_of(url) {
+            return printer.print(refusal, None);
         }
         let given = BROWSER.iter().chain(CONNECTION).filter(|flag| args.has(flag));
         let launch = Launch {

@@ -1,6 +1,7 @@
 //! Files that many processes share.
 
 mod home;
+mod layout;
 mod lock;
 mod records;
 

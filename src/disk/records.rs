@@ -4,26 +4,23 @@
 //! that seal matches, the file is known to be valid and laid out so, and a reader parses only the
 //! lines of the site that it wants. Any other file is parsed whole.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::marker::PhantomData;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::{error, fmt};
 
-use anyhow::{Context, Result, anyhow, bail};
-use memchr::memmem::Finder;
+use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
 
 use super::Lock;
+use super::layout::Contents;
 use crate::text::input;
 
 /// A file this large that another program wrote is worth rewriting in our layout.
 const WORTH_SEALING: u64 = 64 << 10;
-const BUFFER: usize = 32 << 10;
 
 /// What a file holds besides its list.
 pub type Fields = serde_json::Map<String, serde_json::Value>;
@@ -73,14 +70,6 @@ pub struct RecordFile<R> {
     record: PhantomData<fn() -> R>,
 }
 
-struct Contents<R> {
-    chosen: Vec<R>,
-    /// The lines of other sites' records, each with its comma.
-    others: Vec<u8>,
-    fields: Fields,
-    wants_sealing: bool,
-}
-
 impl<R: Record> RecordFile<R> {
     pub fn new(path: PathBuf) -> Self {
         Self { path: super::behind_links(&path), record: PhantomData }
@@ -96,13 +85,13 @@ impl<R: Record> RecordFile<R> {
 
     /// Every record, and the other fields. The file is left as it is.
     pub fn read_all(&self) -> Result<(Vec<R>, Fields)> {
-        self.load(None, false).map(|contents| (contents.chosen, contents.fields))
+        self.load(None, false).map(|(contents, _)| (contents.chosen, contents.fields))
     }
 
     /// The records of one site.
     pub fn read_site(&self, site: &str) -> Result<Vec<R>> {
-        let contents = self.load(Some(site), false)?;
-        if contents.wants_sealing {
+        let (contents, wants_sealing) = self.load(Some(site), false)?;
+        if wants_sealing {
             // This only makes later reads faster, so a read-only folder is no error.
             let _ = self.update(Some(site), |_, _| ());
         }
@@ -124,7 +113,7 @@ impl<R: Record> RecordFile<R> {
         };
         loop {
             let stamp = self.stamp();
-            let mut contents = self.load(site, true)?;
+            let (mut contents, _) = self.load(site, true)?;
             let result = change(&mut contents.chosen, &mut contents.fields);
             if self.replace(&contents, stamp, lock.as_ref()).with_context(cannot_write)? {
                 return Ok(result);
@@ -132,30 +121,25 @@ impl<R: Record> RecordFile<R> {
         }
     }
 
-    fn load(&self, site: Option<&str>, keep_others: bool) -> Result<Contents<R>> {
+    /// Also says whether the file is worth rewriting to seal it.
+    fn load(&self, site: Option<&str>, keep_others: bool) -> Result<(Contents<R>, bool)> {
         let cannot_read = || format!("cannot read {}", self.path.display());
-        let mut contents = Contents {
-            chosen: Vec::new(),
-            others: Vec::new(),
-            fields: R::first_fields(),
-            wants_sealing: false,
-        };
+        let mut contents = Contents::empty();
         let file = match File::open(&self.path) {
             Ok(file) => file,
-            Err(error) if is_absent(&error) => return Ok(contents),
+            Err(error) if is_absent(&error) => return Ok((contents, false)),
             Err(error) => return Err(error).with_context(cannot_read),
         };
         let metadata = file.metadata().with_context(cannot_read)?;
         let seal = fs::read_to_string(super::beside(&self.path, "lock")).ok().map(Stamp);
-        let parsed = if seal == Some(Stamp::of(&metadata)) {
-            contents.others.reserve(if keep_others { metadata.len() as usize } else { 0 });
+        let is_sealed = seal == Some(Stamp::of(&metadata));
+        let parsed = if is_sealed {
             contents.scan(file, site, keep_others)
         } else {
-            contents.wants_sealing = metadata.len() > WORTH_SEALING;
             contents.parse(&input::whole(&file).with_context(cannot_read)?, site)
         };
         parsed.and_then(|()| R::check(&contents.fields)).context(Damaged(self.path.clone()))?;
-        Ok(contents)
+        Ok((contents, !is_sealed && metadata.len() > WORTH_SEALING))
     }
 
     /// Returns false, and changes nothing, if the file is no longer the one that was read.
@@ -171,7 +155,7 @@ impl<R: Record> RecordFile<R> {
         let publish = || {
             let file = super::open_private(&draft)?;
             file.set_len(0)?;
-            contents.write(BufWriter::with_capacity(BUFFER, &file))?;
+            contents.write(BufWriter::new(&file))?;
             file.sync_data()?;
             if self.stamp() != read {
                 return Ok(false);
@@ -193,89 +177,6 @@ impl<R: Record> RecordFile<R> {
 
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-}
-
-impl<R: Record> Contents<R> {
-    fn parse(&mut self, bytes: &[u8], site: Option<&str>) -> Result<()> {
-        let text = input::decode(bytes);
-        // What `mktemp` leaves is a new file, where that kind of file needs no version.
-        if text.trim().is_empty() && R::check(&Fields::new()).is_ok() {
-            return Ok(());
-        }
-        let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(&text).map_err(terse)?;
-        let list = fields.remove(R::LIST).with_context(|| format!("it has no {}", R::LIST))?;
-        self.fields.clear();
-        for (name, value) in fields {
-            self.fields.insert(name, serde_json::from_str(value.get()).map_err(terse)?);
-        }
-        R::check(&self.fields)?;
-        let records: Vec<&RawValue> = serde_json::from_str(list.get()).map_err(terse)?;
-        for (number, record) in (1..).zip(records) {
-            let Ok(record) = serde_json::from_str::<R>(record.get()) else {
-                bail!("entry {number} of its {} is not valid", R::LIST);
-            };
-            if site.is_none_or(|site| record.site() == site) {
-                self.chosen.push(record);
-            } else {
-                push_line(&mut self.others, &record)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn scan(&mut self, file: File, site: Option<&str>, keep_others: bool) -> Result<()> {
-        let mention = Finder::new(site.unwrap_or_default());
-        let mut reader = BufReader::with_capacity(BUFFER, file);
-        reader.skip_until(b'\n')?;
-        let mut line = Vec::new();
-        while reader.read_until(b'\n', &mut line)? > 0 && line.starts_with(b"{") {
-            let json = line.strip_suffix(b",\n").unwrap_or(line.trim_ascii_end());
-            let record = mention.find(json).map(|_| serde_json::from_slice::<R>(json));
-            match record.transpose().map_err(terse)? {
-                Some(record) if site.is_none_or(|site| record.site() == site) => {
-                    self.chosen.push(record);
-                }
-                _ if keep_others => {
-                    self.others.extend_from_slice(json);
-                    self.others.extend_from_slice(b",\n");
-                }
-                _ => {}
-            }
-            line.clear();
-        }
-        let fields = line.strip_prefix(b"],").unwrap_or(b"}");
-        self.fields = serde_json::from_slice(&[b"{", fields].concat()).map_err(terse)?;
-        Ok(())
-    }
-
-    fn write(&self, mut out: impl Write) -> io::Result<()> {
-        let mut chosen = Vec::new();
-        for record in &self.chosen {
-            push_line(&mut chosen, record)?;
-        }
-        writeln!(out, "{{\"{}\":[", R::LIST)?;
-        let (first, last) =
-            if chosen.is_empty() { (&chosen, &self.others) } else { (&self.others, &chosen) };
-        out.write_all(first)?;
-        if let Some(without_comma) = last.strip_suffix(b",\n") {
-            out.write_all(without_comma)?;
-            writeln!(out)?;
-        }
-        let comma = if self.fields.is_empty() { "" } else { "," };
-        writeln!(out, "]{comma}{}", &serde_json::to_string(&self.fields)?[1..])?;
-        out.flush()
-    }
-}
-
-fn push_line(lines: &mut Vec<u8>, record: &impl Serialize) -> serde_json::Result<()> {
-    serde_json::to_writer(&mut *lines, record)?;
-    lines.extend_from_slice(b",\n");
-    Ok(())
-}
-
-/// serde quotes the value that it didn't expect, and that may be a secret.
-fn terse(error: serde_json::Error) -> anyhow::Error {
-    if error.is_data() { anyhow!("it is not in the expected shape") } else { error.into() }
 }
 
 #[cfg(test)]

@@ -53,9 +53,8 @@ impl Visit<'_> {
 
         let has_moved =
             self.tab(|tab| (&tab.id, tab.commits, &tab.url) != (&place.0, place.1, &place.2));
-        let has_news = |state: &State| {
-            state.errand.as_ref().is_some_and(|e| e.response.is_some() || e.download.is_some())
-        };
+        let has_news =
+            |state: &State| state.errand_is(|e| e.response.is_some() || e.download.is_some());
         if has_moved.is_ok_and(|has_moved| has_moved || self.core.state.read(has_news)) {
             self.describe_page()?;
         }

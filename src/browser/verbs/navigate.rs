@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use headless_chrome::protocol::cdp::Page;
-use serde::Deserialize;
+use headless_chrome::protocol::cdp::types::Method;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
@@ -25,9 +26,8 @@ impl Visit<'_> {
         }
         self.settle()?;
         // A load that the gate refused leaves the old page, which is not the one that was asked for.
-        let was_refused = |state: &State| {
-            state.errand.as_ref().is_some_and(|e| e.trouble.is_some() && e.response.is_none())
-        };
+        let was_refused =
+            |state: &State| state.errand_is(|e| e.trouble.is_some() && e.response.is_none());
         if self.core.state.read(was_refused) {
             return Ok(());
         }
@@ -47,8 +47,7 @@ impl Visit<'_> {
             self.errand(|errand| errand.download = Some(address::brief(url)));
         }
         let has_answer = |state: &State| {
-            let errand = state.errand.as_ref();
-            errand.is_some_and(|e| {
+            state.errand_is(|e| {
                 e.trouble.is_some() || e.response.as_ref().is_some_and(|r| r.is_final())
             })
         };
@@ -61,10 +60,7 @@ impl Visit<'_> {
         }
     }
 
-    fn start(
-        &self,
-        command: impl headless_chrome::protocol::cdp::types::Method + serde::Serialize,
-    ) -> Result<Value> {
+    fn start(&self, command: impl Method + Serialize) -> Result<Value> {
         let (id, session) = self.tab(|tab| (tab.id.clone(), tab.session.clone()))?;
         self.core.state.change(|state| {
             // The verb overrides whatever the page was about to load by itself.

@@ -3,15 +3,16 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use headless_chrome::protocol::cdp::{Accessibility, DOM, Page};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::visit::{TimedOut, Visit};
+use super::visit::Visit;
 use super::world::World;
 use super::{Target, View};
 use crate::browser::chromium::{Refused, blank};
+use crate::text::duration::show;
 
 /// Frames inside frames are read to this depth.
 const DEEPEST_FRAME: usize = 8;
@@ -206,20 +207,15 @@ impl Visit<'_> {
             let appeared = self.at_target(target, |visit, world| {
                 visit.invoke(world, "appearance", arguments.clone())
             })?;
-            if appeared
-                || self
-                    .core
-                    .state
-                    .read(|state| state.errand.as_ref().is_some_and(|e| e.is_blocked()))
-            {
+            if appeared || self.core.state.read(|state| state.errand_is(|e| e.is_blocked())) {
                 return Ok(());
             }
             if !was_gated {
                 left = left.saturating_sub(started.elapsed().min(slice));
             }
         }
-        Err(anyhow::anyhow!("{}", TimedOut(self.timeout())))
-            .with_context(|| format!("{target} did not appear"))
+        // Not a `TimedOut`, which would stop the page's own loading.
+        bail!("{target} did not appear within {}", show(self.timeout()))
     }
 
     pub fn screenshot(&mut self, picture: Picture) -> Result<()> {

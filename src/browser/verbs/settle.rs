@@ -24,13 +24,12 @@ const AFTER_A_BLOCK: Duration = Duration::from_millis(500);
 const LONGEST_CHAIN: usize = 6;
 
 fn is_busy(state: &State) -> bool {
-    let awaits_popup =
-        state.errand.as_ref().is_some_and(|errand| is_recent(errand.popup_announced));
+    let awaits_popup = state.errand_is(|errand| is_recent(errand.popup_announced));
     awaits_popup || state.current_tab().is_some_and(|tab| tab.is_busy())
 }
 
 fn has_seen_enough(state: &State) -> bool {
-    state.errand.as_ref().is_some_and(|errand| {
+    state.errand_is(|errand| {
         let loads = errand.loads.iter().filter(|tab| state.is_current(tab)).count();
         errand.trouble.is_some() || loads > LONGEST_CHAIN
     })
@@ -44,8 +43,7 @@ impl Visit<'_> {
     /// Waits for the load, any that it leads to, and the answers to the page's own calls.
     pub fn settle(&self) -> Result<()> {
         let state = &self.core.state;
-        let is_action =
-            state.read(|state| state.errand.as_ref().is_some_and(|errand| errand.is_action));
+        let is_action = state.read(|state| state.errand_is(|errand| errand.is_action));
         let mut calls_left = if is_action { CALLS_OF_AN_ACTION } else { CALLS }.min(self.timeout());
         let answered =
             |state: &State| state.errand.as_ref().is_none_or(|errand| errand.calls.is_empty());

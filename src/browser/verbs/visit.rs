@@ -83,7 +83,7 @@ impl<'a> Visit<'a> {
     }
 
     pub fn errand(&self, change: impl FnOnce(&mut Errand)) {
-        self.core.state.change(|state| state.errand.as_mut().map(change));
+        self.core.state.change(|state| state.update_errand(change));
     }
 
     pub fn tab<T>(&self, look: impl FnOnce(&Tab) -> T) -> Result<T> {

@@ -227,12 +227,7 @@ impl Visit<'_> {
         function: &str,
         arguments: Value,
     ) -> Result<T> {
-        let returned = self.call_script(
-            world,
-            function,
-            Runtime::CallArgument { value: Some(arguments), ..blank() },
-            true,
-        )?;
+        let returned = self.call_script(world, function, data(arguments), true)?;
         Ok(serde_json::from_value(returned.value.unwrap_or_default())?)
     }
 
@@ -243,24 +238,15 @@ impl Visit<'_> {
         function: &str,
         arguments: Value,
     ) -> Result<String> {
-        let returned = self.call_script(
-            world,
-            function,
-            Runtime::CallArgument { value: Some(arguments), ..blank() },
-            false,
-        )?;
-        returned.object_id.context("the node has gone")
+        self.call_script(world, function, data(arguments), false)?
+            .object_id
+            .context("the node has gone")
     }
 
     /// As [`Self::invoke`], with one node for an argument.
     pub fn invoke_with_node(&self, world: &World, function: &str, object_id: String) -> Result<()> {
-        self.call_script(
-            world,
-            function,
-            Runtime::CallArgument { object_id: Some(object_id), ..blank() },
-            true,
-        )
-        .map(drop)
+        let node = Runtime::CallArgument { object_id: Some(object_id), ..blank() };
+        self.call_script(world, function, node, true).map(drop)
     }
 
     fn call_script(
@@ -274,14 +260,15 @@ impl Visit<'_> {
             function_declaration: "function (name, given) { return this[name](...[given].flat()) }"
                 .into(),
             object_id: Some(world.object.clone()),
-            arguments: Some(vec![
-                Runtime::CallArgument { value: Some(json!(function)), ..blank() },
-                argument,
-            ]),
+            arguments: Some(vec![data(json!(function)), argument]),
             return_by_value: Some(by_value),
             await_promise: Some(true),
             ..blank()
         };
         self.call::<Evaluated>(&world.session, call)?.returned()
     }
+}
+
+fn data(value: Value) -> Runtime::CallArgument {
+    Runtime::CallArgument { value: Some(value), ..blank() }
 }

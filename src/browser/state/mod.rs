@@ -1,16 +1,23 @@
 //! What is known of the tabs, the requests in them, and the verb that is running.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+mod errand;
+mod loads;
+mod monitor;
+
+pub use errand::Errand;
+pub use loads::{Load, Response};
+pub use monitor::Monitor;
+
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use url::Url;
 
 use super::Caller;
 use super::chromium::SessionId;
-use crate::failure::{Exit, Failure};
-use crate::pace::{Gate, Pause, Site, Turn};
-use crate::sync::Guarded;
+use crate::failure::Failure;
+use crate::pace::{Gate, Site};
 
 /// How long a navigation or a popup that a page announced may take to show up.
 const ANNOUNCEMENT: Duration = Duration::from_secs(1);
@@ -45,78 +52,6 @@ impl Tab {
 
 pub fn is_recent(announced: Option<Instant>) -> bool {
     announced.is_some_and(|at| at.elapsed() < ANNOUNCEMENT)
-}
-
-/// A tab's latest top-level request.
-pub struct Load {
-    pub request_id: String,
-    pub is_held: bool,
-    /// From its release to its response headers, or to its next hop.
-    pub turn: Option<Turn>,
-    pub response: Option<Response>,
-}
-
-#[derive(Clone)]
-pub struct Response {
-    pub url: Url,
-    /// Or why none came.
-    pub status: Result<u16, String>,
-    pub redirects: bool,
-    pub pause: Option<Pause>,
-}
-
-impl Response {
-    pub fn is_final(&self) -> bool {
-        self.status.is_ok() && !self.redirects
-    }
-}
-
-/// The verb that is running, and what has happened during it.
-pub struct Errand {
-    pub caller: Arc<Caller>,
-    pub is_action: bool,
-    /// How dialogs are answered. `None` leaves them to the person at the window.
-    pub confirms: Option<bool>,
-    pub popup_announced: Option<Instant>,
-    /// The tabs in which a load has started, one entry for each.
-    pub loads: Vec<FrameId>,
-    /// The last that the current tab got.
-    pub response: Option<Response>,
-    /// Set when the verb has seen enough, so that a page which reloads itself can be read.
-    pub refuses_loads: bool,
-    /// The page's own calls to its site that have no answer yet.
-    pub calls: HashSet<String>,
-    pub calls_seen: usize,
-    pub waited: Duration,
-    pub trouble: Option<Failure>,
-    pub download: Option<String>,
-}
-
-impl Errand {
-    pub fn new(caller: &Arc<Caller>) -> Self {
-        Self {
-            caller: Arc::clone(caller),
-            is_action: false,
-            confirms: Some(false),
-            popup_announced: None,
-            loads: Vec::new(),
-            response: None,
-            refuses_loads: false,
-            calls: HashSet::new(),
-            calls_seen: 0,
-            waited: Duration::ZERO,
-            trouble: None,
-            download: None,
-        }
-    }
-
-    pub fn is_blocked(&self) -> bool {
-        self.trouble.as_ref().is_some_and(|trouble| trouble.exit == Exit::Paused)
-    }
-
-    pub fn expect_answer(&mut self, call: String) {
-        self.calls_seen += usize::from(self.calls.insert(call));
-    }
 }
 
 pub struct State {
@@ -181,6 +116,17 @@ impl State {
         self.current.as_deref() == Some(id)
     }
 
+    /// False while no verb is running.
+    pub fn errand_is(&self, holds: impl FnOnce(&Errand) -> bool) -> bool {
+        self.errand.as_ref().is_some_and(holds)
+    }
+
+    pub fn update_errand(&mut self, change: impl FnOnce(&mut Errand)) {
+        if let Some(errand) = &mut self.errand {
+            change(errand);
+        }
+    }
+
     pub fn caller(&self) -> Option<Arc<Caller>> {
         self.errand.as_ref().map(|errand| Arc::clone(&errand.caller))
     }
@@ -206,10 +152,6 @@ impl State {
         self.current_tab().is_some_and(|tab| self.is_on(tab, &Site::of(url)))
     }
 
-    pub fn is_load_held(&self) -> bool {
-        self.current.as_ref().and_then(|id| self.loads.get(id)).is_some_and(|load| load.is_held)
-    }
-
     /// Whether the current tab is waiting for the gate, which no timeout counts.
     pub fn is_gated(&self) -> bool {
         self.held_parts > 0 || self.is_load_held()
@@ -220,49 +162,10 @@ impl State {
         *slot = Failure::worst(slot.take(), Some(failure));
     }
 
-    /// Drops the current tab's load if it is still waiting for its turn.
-    pub fn drop_held_load(&mut self) {
-        if let Some(tab) = self.current.as_ref().filter(|_| self.is_load_held()) {
-            self.loads.remove(tab);
-        }
-    }
-
     pub fn cancel(&mut self, caller: &Arc<Caller>) {
         caller.cancel();
         if self.caller().is_some_and(|running| Arc::ptr_eq(&running, caller)) {
             self.epoch += 1;
         }
-    }
-}
-
-/// The state, with a way to sleep until it changes.
-pub struct Monitor(Arc<(Mutex<State>, Condvar)>);
-
-impl Monitor {
-    pub fn new(state: State) -> Self {
-        Self(Arc::new((Mutex::new(state), Condvar::new())))
-    }
-
-    pub fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
-        look(&self.0.0.guard())
-    }
-
-    pub fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let result = change(&mut self.0.0.guard());
-        self.0.1.notify_all();
-        result
-    }
-
-    /// A way to make the sleepers look again, at something outside the state.
-    pub fn waker(&self) -> impl Fn() + Send + 'static {
-        let monitor = Self(Arc::clone(&self.0));
-        move || monitor.change(|_| ())
-    }
-
-    /// Sleeps until `holds`, or for `limit`. Says whether it holds.
-    pub fn wait_for(&self, limit: Duration, mut holds: impl FnMut(&State) -> bool) -> bool {
-        let (state, changed) = &*self.0;
-        let waited = changed.wait_timeout_while(state.guard(), limit, |state| !holds(state));
-        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
     }
 }
