@@ -46,7 +46,8 @@ def free_port():
 def install():
     sh(ROOT / "scripts/need", "nginx=nginx-light", "wget=wget", "chromium=chromium", "curl=curl",
        "openssl=openssl", "brotli=brotli", "npm=npm", "/usr/bin/time=time")
-    sh("cargo", "install", "--quiet", "--locked", "--force", "--path", ROOT, "--root", TOOLS)
+    sh("cargo", "install", "--quiet", "--locked", "--force", "--path", ROOT, "--root", TOOLS,
+       "--bin", "harnery", "--example", "gate")
     if shutil.which("micromamba") and not (TOOLS / "conda").exists():
         sh("micromamba", "create", "-qy", "-p", TOOLS / "conda", "-c", "conda-forge", "curl", "xh")
     if not (TOOLS / "node_modules").exists():
@@ -55,7 +56,7 @@ def install():
     agent = TOOLS / f"node_modules/agent-browser/bin/agent-browser-{platform.system().lower()}-{machine}"
     agent.chmod(0o755)
     path = f"{TOOLS}/bin:{TOOLS}/conda/bin:{os.environ['PATH']}:/usr/sbin"
-    found = {name: shutil.which(name, path=path) for name in ["harnery", "curl", "xh", "wget", "nginx", "chromium"]}
+    found = {name: shutil.which(name, path=path) for name in ["harnery", "gate", "curl", "xh", "wget", "nginx", "chromium"]}
     if not found["xh"]:
         raise SystemExit("Please install xh, or micromamba to fetch it from conda-forge.")
     return {**found, "agent-browser": str(agent)}

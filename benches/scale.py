@@ -58,6 +58,8 @@ def state(rig):
     ]:
         times = rig.medians({"empty": partial(rig.time, words, env=empty), "full": partial(rig.time, words, env=full)}, rounds)
         row(work, ms(times["empty"]), ms(times["full"]), f"{times['full'] / times['empty']:.2f}")
+    turns = [int(subprocess.check_output(rig.programs["gate"], env=env)) for env in (empty, full)]
+    row("A turn through the library", *(f"{micros} µs" for micros in turns), f"{turns[1] / turns[0]:.2f}")
 
 
 def gaps_at_server():
@@ -79,7 +81,7 @@ def pacing(rig):
         assert all(os.waitpid(pid, 0)[1] == 0 for pid in crowd)
         row(f"{count} processes on one site, {gap} ms gap", gaps_at_server())
 
-    for sites, pages in [(40, 5), (2500, 10), (5000, 10), (10_000, 10)]:
+    for sites, pages in [(40, 5), (2500, 10), (10_000, 10)]:
         start = time.perf_counter()
         peak = rig.peak_mb(url_list(rig, "logged", sites, pages), home(rig, f"list{sites}", 1000))
         took = time.perf_counter() - start
