@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use crate::cli::{Args, completions, man};
-use crate::output::{self, Draft};
+use crate::output::{self, Console, Draft};
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &Args, console: &Console) -> Result<()> {
     let pages = man::pages().into_iter().map(|(name, roff)| (format!("man/man1/{name}"), roff));
     let scripts = [
         ("bash-completion/completions/harnery".into(), completions::bash()),
@@ -21,5 +21,9 @@ pub fn run(args: &Args) -> Result<()> {
         draft.publish()?;
         written += &format!("{}\n", path.display());
     }
-    output::print(&written)
+    output::print(&written)?;
+    let pages = args.operand_path().join("man");
+    console
+        .note(&format!("if `man harnery` finds nothing, export MANPATH=\"{}:\"", pages.display()));
+    Ok(())
 }

@@ -68,7 +68,7 @@ fn dispatch(args: &Args, console: &Console) -> Result<Exit> {
         ["cookies", "import"] => cookies::import(args, console),
         ["cookies", "export"] => done(cookies::export(args)),
         ["cookies", "clear"] => done(cookies::clear(args)),
-        ["generate"] => done(generate::run(args)),
+        ["generate"] => done(generate::run(args, console)),
         _ => unreachable!("the table has a command that nothing runs"),
     }
 }

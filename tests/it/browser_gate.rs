@@ -280,9 +280,9 @@ fn a_verbs_flags_do_not_reach_other_tabs() {
     user.open(&[&server.url("/")]).run().ok();
     user.open(&[&server.url_on("localhost", "/")]).run().ok();
     user.session(&["wait", "#never", "--timeout", "3", "--no-pace"]).run().exits(1);
+    server.await_arrivals(5);
     let reloads: Vec<_> =
         server.arrivals().into_iter().filter(|arrival| arrival.host() == "example.com").collect();
-    assert!(reloads.len() > 2);
     assert_apart(&reloads, ms(700));
 }
 

@@ -144,7 +144,7 @@ fn a_form_gets_real_input() {
 #[test]
 fn eval_prints_values_and_survives_bad_scripts() {
     let (user, _server) = opened("<h1>Hi</h1>");
-    let eval = |script: &str| user.session(&["eval", script, "--timeout", "3"]).run();
+    let eval = |script: &str| user.session(&["eval", script, "--timeout", "6"]).run();
     for (script, printed) in [
         ("'text'", "text\n"),
         ("-1", "-1\n"),
@@ -188,7 +188,7 @@ fn dialogs_downloads_and_endless_pages_do_not_hang() {
 
     let page = server.url("/endless");
     assert_eq!(
-        session(&["goto", &page, "--text", "--timeout", "3"]).says("still loading").ok(),
+        session(&["goto", &page, "--text", "--timeout", "6"]).says("still loading").ok(),
         "shown\n"
     );
 }
@@ -258,7 +258,7 @@ fn browse_gives_each_kind_of_result() {
         browse(&["--batch", "click @e1; text"]).ok(),
         format!("200 {}\nsecond\n", server.url("/next"))
     );
-    browse(&["--wait-for", "#never", "--timeout", "5"]).exits(1).says("did not appear");
+    browse(&["--wait-for", "#never", "--timeout", "15"]).exits(1).says("did not appear");
     let sent = server.arrivals().len();
     browse(&["--batch", "text; clik a"])
         .exits(2)

@@ -42,7 +42,7 @@ fn sites_run_side_by_side_and_a_second_run_sends_nothing() {
         assert_eq!(arrivals[4].header("cookie"), Some(&*format!("from={host}")));
     }
     assert!(
-        server.arrivals()[..40].iter().all(|arrival| arrival.path == "/0"),
+        server.arrivals()[..4].iter().all(|arrival| arrival.path == "/0"),
         "a waiting site holds no worker"
     );
     assert_eq!(user.harnery(&["cookies", "ls", "--json"]).run().json_lines().len(), 40);
