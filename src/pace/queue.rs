@@ -16,6 +16,8 @@ use super::site::Origin;
 pub const LEASE: Duration = Duration::from_secs(5);
 /// A waiter looks at least this often, to renew its ticket and to notice `pace forget`.
 const LONGEST_NAP: Duration = Duration::from_secs(1);
+/// Behind this many it looks less often, so that a crowd's renewals don't keep the lock from its head.
+const FAR_BACK: usize = 32;
 
 /// A place in the order of arrival. It is the time of arrival where the clock allows, so it keeps
 /// its meaning when the ledger is lost.
@@ -241,7 +243,8 @@ impl Queue {
         } else {
             self.nap_behind(&ahead, flight, claim, now).max(due - now)
         };
-        Some(Hold { brake, ahead: ahead.len(), estimate, nap: nap.min(LONGEST_NAP) })
+        let longest = if ahead.len() >= FAR_BACK { LEASE / 2 } else { LONGEST_NAP };
+        Some(Hold { brake, ahead: ahead.len(), estimate, nap: nap.min(longest) })
     }
 
     /// When the claim could go if it were first, and a turn in flight ended now.
