@@ -107,13 +107,12 @@ fn read_list(
         match url {
             Ok(url) => urls.push(url),
             Err(error) => {
-                let failure =
-                    Failure::from(&error.context(format!("{}, line {number}", input::name(path))));
-                console.error(&failure.message);
+                let error = error.context(format!("{}, line {number}", input::name(path)));
+                let mut line = Summary::default();
+                exit = line.fail(&Failure::from(&error), console);
                 if presentation.json {
-                    output::print_json(&Summary::of_failure(&failure))?;
+                    output::print_json(&line)?;
                 }
-                exit = Exit::Failed;
             }
         }
     }

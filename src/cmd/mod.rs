@@ -37,12 +37,12 @@ pub fn run(words: &[OsString]) -> Exit {
         Ok(exit) => exit,
         Err(error) if error.is::<ClosedPipe>() => Exit::Done,
         Err(error) => {
-            let failure = Failure::from(&error);
-            console.error(&failure.message);
+            let mut line = Summary::default();
+            let exit = line.fail(&Failure::from(&error), &console);
             if json {
-                let _ = output::print_json(&Summary::of_failure(&failure));
+                let _ = output::print_json(&line);
             }
-            failure.exit
+            exit
         }
     }
 }

@@ -39,10 +39,4 @@ impl Summary {
         self.set_failure(failure);
         failure.exit
     }
-
-    pub fn of_failure(failure: &Failure) -> Self {
-        let mut summary = Self::default();
-        summary.set_failure(failure);
-        summary
-    }
 }
