@@ -29,8 +29,8 @@ pub fn handle(core: &Arc<Core>, event: &Message) {
         "Target.attachedToTarget" => attached(core, &params()),
         "Target.detachedFromTarget" => detached(core, text(&params()["sessionId"])),
         "Page.javascriptDialogOpening" => answer_dialog(core, session, &params()),
-        "Browser.downloadWillBegin"
-        | "Page.windowOpen"
+        "Browser.downloadWillBegin" => download_began(core, &params()),
+        "Page.windowOpen"
         | "Network.requestWillBeSent"
         | "Network.responseReceived"
         | "Network.loadingFailed" => {
@@ -148,20 +148,22 @@ fn tab_event(tab: &mut Tab, method: &str, params: &Value) {
     }
 }
 
+fn download_began(core: &Core, params: &Value) {
+    let download = url_of(&params["url"]).as_ref().map(address::brief);
+    core.state.change(|state| {
+        if let Some(tab) = state.tab_mut(text(&params["frameId"])) {
+            tab.announced = None;
+        }
+        state.update_errand(|errand| errand.download = download);
+    });
+}
+
 fn errand_event(state: &mut State, method: &str, params: &Value) {
     let is_own_call = intercept::is_call(text(&params["type"]))
         && url_of(&params["request"]["url"]).is_some_and(|url| state.is_on_current_site(&url));
-    if let Some(tab) =
-        state.tab_mut(text(&params["frameId"])).filter(|_| method == "Browser.downloadWillBegin")
-    {
-        tab.announced = None;
-    }
     let Some(errand) = &mut state.errand else { return };
     let request = text(&params["requestId"]);
     match method {
-        "Browser.downloadWillBegin" => {
-            errand.download = url_of(&params["url"]).as_ref().map(address::brief)
-        }
         "Page.windowOpen" => {
             errand.popup_announced =
                 url_of(&params["url"]).filter(address::is_web).map(|_| Instant::now());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use headless_chrome::protocol::cdp::{DOM, Input, Network, Runtime};
 use serde_json::{Value, json};
 use url::Url;
@@ -226,7 +226,7 @@ impl Visit<'_> {
                 if error.is::<TimedOut>() || self.caller.is_cancelled() {
                     self.send(&session, Runtime::TerminateExecution(None));
                 }
-                return Err(anyhow!(error).context("the script failed"));
+                return Err(error.context("the script failed"));
             }
         }
         Ok(())
