@@ -159,17 +159,20 @@ fn download_began(core: &Core, params: &Value) {
 }
 
 fn errand_event(state: &mut State, method: &str, params: &Value) {
-    let is_own_call = intercept::is_call(text(&params["type"]))
-        && url_of(&params["request"]["url"]).is_some_and(|url| state.is_on_current_site(&url));
-    let Some(errand) = &mut state.errand else { return };
     let request = text(&params["requestId"]);
     match method {
         "Page.windowOpen" => {
-            errand.popup_announced =
-                url_of(&params["url"]).filter(address::is_web).map(|_| Instant::now());
+            let announced = url_of(&params["url"]).filter(address::is_web).map(|_| Instant::now());
+            state.update_errand(|errand| errand.popup_announced = announced);
         }
-        "Network.requestWillBeSent" if is_own_call => errand.expect_answer(request.into()),
-        "Network.responseReceived" | "Network.loadingFailed" => errand.note_answer(request),
+        "Network.requestWillBeSent" if intercept::is_call(text(&params["type"])) => {
+            if let Some(url) = url_of(&params["request"]["url"]) {
+                state.expect_answer(&url, request);
+            }
+        }
+        "Network.responseReceived" | "Network.loadingFailed" => {
+            state.update_errand(|errand| errand.note_answer(request));
+        }
         _ => {}
     }
 }

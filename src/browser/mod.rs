@@ -23,7 +23,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use headless_chrome::protocol::cdp::{Browser as BrowserDomain, Fetch};
+use headless_chrome::protocol::cdp::{Browser as BrowserDomain, Fetch, Storage};
 
 use crate::pace::Event;
 use crate::sync::Guarded;
@@ -48,6 +48,14 @@ struct Core {
 }
 
 impl Core {
+    /// Returns after the browser's cookie store has answered, whether or not there is a jar.
+    fn save_cookies(&self) -> Result<()> {
+        match &self.cookies {
+            Some(cookies) => cookies.guard().save(&self.pipe),
+            None => self.pipe.call(blank::<Storage::GetCookies>()),
+        }
+    }
+
     fn save_cookies_soon(&self) {
         // A full channel means that a save is due already.
         let _ = self.cookies_touched.try_send(());

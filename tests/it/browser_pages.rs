@@ -302,3 +302,24 @@ fn a_click_means_its_target_and_not_a_button_inside_or_an_advert() {
         format!("200 {} Page\n", server.url("/story"))
     );
 }
+
+#[test]
+fn a_load_waits_for_the_calls_that_its_scripts_start() {
+    const CALL: &str = "fetch('/call').then(() => document.body.innerText = 'done')";
+    let server = Server::new(|request| match request.path.as_str() {
+        "/at-once" => Reply::page(format!("loading<script>{CALL}</script>")),
+        "/on-load" => Reply::page(format!("<body onload=\"{CALL}\">loading")),
+        "/after" => Reply::page(format!("<body onload=\"setTimeout(() => {CALL})\">loading")),
+        _ => Reply::page("").after(ms(30)),
+    });
+    let user = User::of(&server);
+    user.open(&[&server.url("/"), "--no-cookies"]).run().ok();
+    // A call's news races with the load's, so one try would prove little.
+    for path in ["/at-once", "/on-load"].repeat(10) {
+        user.session(&["goto", &server.url(path)]).run().ok();
+        assert_eq!(user.session(&["text"]).run().ok(), "done\n", "{path}");
+    }
+    for _ in 0..10 {
+        assert_eq!(user.session(&["goto", &server.url("/after"), "--text"]).run().ok(), "done\n");
+    }
+}

@@ -51,6 +51,8 @@ const DISABLED_FEATURES: &[&str] = &[
     "AutofillServerCommunication,NetworkTimeServiceQuerying",
     // The cookies must still be there after the last window has closed.
     "DestroyProfileOnBrowserClose",
+    // A request that another thread sends could reach us after the news that its page has loaded.
+    "BackgroundResourceFetch",
     // Casting listens on the network.
     "MediaRouter,DialMediaRouteProvider",
     // Each costs time at launch or on every load.

@@ -13,8 +13,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::thread;
 
+use headless_chrome::protocol::cdp::types::Method;
 use headless_chrome::protocol::cdp::{Fetch, Network};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use url::Url;
 
@@ -62,10 +64,16 @@ pub fn on_paused(core: &Arc<Core>, event: &Message) {
         let params = event.read::<Value>().unwrap_or_default();
         return abort(core, params["requestId"].as_str().unwrap_or_default());
     };
+    let is_answered =
+        paused.response_status_code.is_some() || paused.response_error_reason.is_some();
+    // Noted here, in order with the replies that a verb is waiting for.
+    if !is_answered && is_call(&paused.resource_type) {
+        core.state.change(|state| state.expect_answer(&paused.request.url, paused.call_id()));
+    }
     let epoch = core.state.read(|state| state.epoch);
     let (handler, id) = (Arc::clone(core), paused.request_id.clone());
     let spawned = thread::Builder::new().spawn(move || {
-        if paused.response_status_code.is_some() || paused.response_error_reason.is_some() {
+        if is_answered {
             paused.on_response(&handler);
         } else {
             paused.on_request(&handler, epoch);
@@ -94,13 +102,20 @@ impl Paused {
         self.resource_type == "Document"
     }
 
-    fn call_id(&self) -> &String {
+    fn call_id(&self) -> &str {
         self.network_id.as_ref().unwrap_or(&self.request_id)
     }
 
     fn resume(&self, core: &Core, intercept_response: Option<bool>) {
         let unchanged = blank_but("requestId", &self.request_id);
-        core.pipe.send(None, Fetch::ContinueRequest { intercept_response, ..unchanged });
+        let resume = Fetch::ContinueRequest { intercept_response, ..unchanged };
+        let (state, call) = (core.state.clone(), self.call_id().to_owned());
+        core.pipe.request(None, Fetch::ContinueRequest::NAME, &resume, move |reply| {
+            // The page has given the request up, so no answer will come.
+            if reply.read::<IgnoredAny>().is_err() {
+                state.change(|state| state.update_errand(|errand| errand.note_answer(&call)));
+            }
+        });
     }
 
     fn is_load(&self, state: &State) -> bool {

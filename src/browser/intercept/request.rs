@@ -39,7 +39,7 @@ impl Paused {
     pub(super) fn on_request(&self, core: &Core, epoch: u64) {
         let is_icon = self.resource_type == "Other" && self.request.url.path() == "/favicon.ico";
         if self.evades_the_gate() || (is_icon && !core.options.headed) {
-            return abort(core, &self.request_id);
+            return self.stop(core, None);
         }
         match self.clear(core, epoch) {
             Ok(true) => self.release(core),
@@ -119,12 +119,7 @@ impl Paused {
 
     fn await_deadline(&self, core: &Core, epoch: u64) -> Result<bool> {
         let url = &self.request.url;
-        let gate = core.state.change(|state| {
-            if is_call(&self.resource_type) && state.is_on_current_site(url) {
-                state.update_errand(|errand| errand.expect_answer(self.call_id().clone()));
-            }
-            state.gate()
-        });
+        let gate = core.state.read(State::gate);
         if gate.pause(url)?.is_none() {
             return Ok(true);
         }

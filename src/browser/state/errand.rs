@@ -54,8 +54,4 @@ impl Errand {
     pub fn note_answer(&mut self, call: &str) {
         self.calls.remove(call);
     }
-
-    pub fn expect_answer(&mut self, call: String) {
-        self.calls_seen += usize::from(self.calls.insert(call));
-    }
 }

@@ -152,6 +152,15 @@ impl State {
         self.current_tab().is_some_and(|tab| self.is_on(tab, &Site::of(url)))
     }
 
+    /// Has the running verb wait for a page's call, if that goes to the current tab's site.
+    pub fn expect_answer(&mut self, url: &Url, call: &str) {
+        if self.is_on_current_site(url) {
+            self.update_errand(|errand| {
+                errand.calls_seen += usize::from(errand.calls.insert(call.into()));
+            });
+        }
+    }
+
     /// Whether the current tab is waiting for the gate, which no timeout counts.
     pub fn is_gated(&self) -> bool {
         self.held_parts > 0 || self.is_load_held()

@@ -7,6 +7,7 @@ use super::State;
 use crate::sync::Guarded;
 
 /// The state, with a way to sleep until it changes.
+#[derive(Clone)]
 pub struct Monitor(Arc<(Mutex<State>, Condvar)>);
 
 impl Monitor {
@@ -22,12 +23,6 @@ impl Monitor {
         let result = change(&mut self.0.0.guard());
         self.0.1.notify_all();
         result
-    }
-
-    /// A way to make the sleepers look again, at something outside the state.
-    pub fn waker(&self) -> impl Fn() + Send + 'static {
-        let monitor = Self(Arc::clone(&self.0));
-        move || monitor.change(|_| ())
     }
 
     /// Sleeps until `holds`, or for `limit`. Says whether it holds.

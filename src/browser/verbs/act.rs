@@ -7,6 +7,7 @@ use headless_chrome::protocol::cdp::{DOM, Input, Network, Runtime};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::settle::is_busy;
 use super::visit::{Sent, TimedOut, Visit};
 use super::world::{Evaluated, World, is_gone};
 use super::{Action, Key, Target};
@@ -61,7 +62,7 @@ impl Visit<'_> {
         Ok(())
     }
 
-    fn follow_through(&self, tab: &str, session: &str) -> Result<()> {
+    fn follow_through(&mut self, tab: &str, session: &str) -> Result<()> {
         self.let_page_react(session, Duration::ZERO)?;
         self.core.state.change(|state| {
             // A popup is the action's result only if its own tab stays put. Otherwise it is an advert.
@@ -69,7 +70,11 @@ impl Visit<'_> {
                 state.current = Some(tab.into());
             }
         });
-        self.settle()
+        self.settle(
+            self.core
+                .state
+                .read(|state| state.errand_is(|e| !e.loads.is_empty()) || is_busy(state)),
+        )
     }
 
     /// The origin of the frame that holds the action's target, if that is not the tab's own.

@@ -82,10 +82,11 @@ pub(super) fn run(core: &Core, refs: &mut Refs, verb: &Verb, caller: &Arc<Caller
         .and_then(|()| core.sync_cookies(CookieSync::refresh))
         .and_then(|()| visit.perform(verb));
     let may_change_cookies = !matches!(verb, Verb::Read(_) | Verb::Screenshot(_) | Verb::Tabs);
-    let saved = if may_change_cookies { core.sync_cookies(CookieSync::save) } else { Ok(()) };
+    let saved =
+        visit.cookies_saved.take().or_else(|| may_change_cookies.then(|| core.save_cookies()));
     // A page's timers can set cookies at any time.
     core.save_cookies_soon();
-    visit.end(done.and(saved))
+    visit.end(done.and(saved.unwrap_or(Ok(()))))
 }
 
 impl Visit<'_> {

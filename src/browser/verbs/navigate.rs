@@ -24,7 +24,7 @@ impl Visit<'_> {
             Navigation::Back => self.step_through_history(-1).context("cannot go back")?,
             Navigation::Forward => self.step_through_history(1).context("cannot go forward")?,
         }
-        self.settle()?;
+        self.settle(!views.is_empty() || matches!(navigation, Navigation::Open(_)))?;
         // A load that the gate refused leaves the old page, which is not the one that was asked for.
         let was_refused =
             |state: &State| state.errand_is(|e| e.trouble.is_some() && e.response.is_none());

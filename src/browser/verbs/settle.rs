@@ -23,7 +23,7 @@ const AFTER_A_BLOCK: Duration = Duration::from_millis(500);
 /// A page that goes on loading pages by itself is stopped after this many.
 const LONGEST_CHAIN: usize = 6;
 
-fn is_busy(state: &State) -> bool {
+pub fn is_busy(state: &State) -> bool {
     let awaits_popup = state.errand_is(|errand| is_recent(errand.popup_announced));
     awaits_popup || state.current_tab().is_some_and(|tab| tab.is_busy())
 }
@@ -41,7 +41,10 @@ fn calls_seen(state: &State) -> usize {
 
 impl Visit<'_> {
     /// Waits for the load, any that it leads to, and the answers to the page's own calls.
-    pub fn settle(&self) -> Result<()> {
+    ///
+    /// A new page's scripts often start their calls a task or two after the load. Waiting for those
+    /// means waiting for the page to draw itself, so it is done only if `awaits_scripts`.
+    pub fn settle(&mut self, mut awaits_scripts: bool) -> Result<()> {
         let state = &self.core.state;
         let is_action = state.read(|state| state.errand_is(|errand| errand.is_action));
         let mut calls_left = if is_action { CALLS_OF_AN_ACTION } else { CALLS }.min(self.timeout());
@@ -55,10 +58,18 @@ impl Visit<'_> {
                 state.wait_for(AFTER_A_BLOCK, |state| !is_busy(state));
                 return Ok(());
             }
+            if finished && std::mem::take(&mut awaits_scripts) {
+                self.let_current_page_react(Duration::ZERO)?;
+                continue;
+            }
             if is_action && calls_left.is_zero() && !state.read(answered) {
                 self.caller.warn("a call that the page made has no answer yet".into());
             }
+            // Chromium asks its cookie store about each request before it pauses it. So once the
+            // store has answered us too, we have heard of every call that the page has started.
+            let saved = self.core.save_cookies();
             if !finished || calls_left.is_zero() || state.read(calls_seen) == calls_awaited {
+                self.cookies_saved = Some(saved);
                 return Ok(());
             }
             let started = Instant::now();
@@ -68,9 +79,7 @@ impl Visit<'_> {
             calls_left = calls_left.saturating_sub(started.elapsed());
             calls_awaited = state.read(calls_seen);
             // An answer often leads to another call, or to a navigation.
-            if let Ok(session) = self.session() {
-                self.let_page_react(&session, BODY_DELAY)?;
-            }
+            self.let_current_page_react(BODY_DELAY)?;
         }
     }
 
@@ -92,6 +101,10 @@ impl Visit<'_> {
                 return Ok(true);
             }
         }
+    }
+
+    fn let_current_page_react(&self, delay: Duration) -> Result<()> {
+        self.session().map_or(Ok(()), |session| self.let_page_react(&session, delay))
     }
 
     /// Lets the page run the tasks that it has queued. Its events reach us before the reply does.

@@ -26,6 +26,8 @@ pub struct Visit<'a> {
     pub refs: &'a mut Refs,
     pub caller: &'a Arc<Caller>,
     pub outcome: Outcome,
+    /// Set if the cookies were saved after the page had settled.
+    pub cookies_saved: Option<Result<()>>,
 }
 
 /// A command that has been sent.
@@ -58,7 +60,7 @@ impl<'a> Visit<'a> {
         if let Some(failure) = unreported {
             caller.warn(format!("since the last command: {failure}"));
         }
-        Self { core, refs, caller, outcome: Outcome::default() }
+        Self { core, refs, caller, outcome: Outcome::default(), cookies_saved: None }
     }
 
     pub fn end(mut self, result: Result<()>) -> Outcome {
@@ -139,10 +141,10 @@ impl<'a> Visit<'a> {
 
     pub fn send<M: Method + Serialize>(&self, session: &str, method: M) -> Sent {
         let slot = Arc::new(Mutex::new(None));
-        let (filled, wake) = (Arc::clone(&slot), self.core.state.waker());
+        let (filled, state) = (Arc::clone(&slot), self.core.state.clone());
         self.core.pipe.request(Some(session), M::NAME, &method, move |reply| {
-            *filled.guard() = Some(reply);
-            wake();
+            // As a change of the state, so that the sleepers look again.
+            state.change(|_| *filled.guard() = Some(reply));
         });
         Sent(slot)
     }
