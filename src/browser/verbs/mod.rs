@@ -1,6 +1,7 @@
 //! What can be asked of a browser. `browse` and `session` both come here.
 
 mod act;
+mod history;
 mod keys;
 mod navigate;
 mod read;

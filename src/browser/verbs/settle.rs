@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use headless_chrome::protocol::cdp::Runtime;
-use serde_json::Value;
 
 use super::visit::Visit;
 use crate::browser::chromium::blank;
@@ -124,8 +123,7 @@ impl Visit<'_> {
     /// Fills in where the tab is. A load that got no response is an error, and one of 400 or more
     /// becomes the verb's failure without stopping it.
     pub fn describe_page(&mut self) -> Result<()> {
-        let (url, number, session) =
-            self.tab(|tab| (tab.url.clone(), tab.number, tab.session.clone()))?;
+        let (url, number) = self.tab(|tab| (tab.url.clone(), tab.number))?;
         let news = self
             .core
             .state
@@ -150,9 +148,8 @@ impl Visit<'_> {
                 self.core.state.change(|state| state.report(failure));
             }
         }
-        let title = Runtime::Evaluate { expression: "document.title".into(), ..blank() };
-        let title = self.call::<Value>(&session, title).unwrap_or_default();
-        self.outcome.title = Some(title["result"]["value"].as_str().unwrap_or_default().into());
+        let entry = self.history_entry(0).unwrap_or_default();
+        self.outcome.title = Some(entry.map(|entry| entry.title).unwrap_or_default());
         Ok(())
     }
 }
