@@ -9,15 +9,13 @@ use url::Url;
 
 use super::cookie::{self, Cookie, merge, unix_now};
 use super::set_cookie;
-use crate::disk::{Fields, Record, RecordFile, Stamp};
+use crate::disk::{Fields, Record, RecordFile, Stamp, View};
 use crate::pace::Site;
 use crate::sync::Guarded;
 use crate::text::is_under;
 
 /// Browsers' limit. Past it, a new cookie from the server pushes out the host's oldest.
 const MOST_PER_HOST: usize = 180;
-/// After this many sites, one read of the whole file is cheaper than a search for each.
-const FEW_SITES: usize = 8;
 
 pub type JarFile = RecordFile<Cookie>;
 
@@ -51,27 +49,26 @@ impl JarFile {
 /// The jar as an HTTP client uses it. Changes reach the disk at [`Jar::save`].
 pub struct Jar {
     file: JarFile,
-    view: Mutex<View>,
+    held: Mutex<Held>,
 }
 
 #[derive(Default)]
-struct View {
-    stamp: Option<Stamp>,
-    sites: HashMap<String, Vec<Cookie>>,
-    has_every_site: bool,
+struct Held {
+    /// With the unsaved changes in it.
+    view: View<Cookie>,
     unsaved: Vec<Cookie>,
 }
 
 impl Jar {
     pub fn new(file: JarFile) -> Self {
-        Self { file, view: Mutex::default() }
+        Self { file, held: Mutex::default() }
     }
 
     /// The cookies for a request: longer paths first, then older first.
     pub fn cookies_for(&self, url: &Url) -> Result<Vec<Cookie>> {
         let (now, site, stamp) = (unix_now(), Site::of(url), self.file.stamp());
-        let mut view = self.view.guard();
-        let all = view.site(&self.file, stamp, &site)?;
+        let mut held = self.held.guard();
+        let all = held.site(&self.file, stamp, &site)?;
         let mut cookies: Vec<_> = all.iter().filter(|c| c.goes_to(url, now)).cloned().collect();
         cookies.sort_by_key(|cookie| Reverse(cookie.path.len()));
         Ok(cookies)
@@ -88,8 +85,8 @@ impl Jar {
         let clock_error = server_time.map_or(0.0, |time| time - now.floor());
         let mut accepted: Vec<_> =
             headers.filter_map(|header| set_cookie::parse(header, url, now, clock_error)).collect();
-        let mut view = self.view.guard();
-        let cookies = view.site(&self.file, self.file.stamp(), &Site::of(url))?;
+        let mut held = self.held.guard();
+        let cookies = held.site(&self.file, self.file.stamp(), &Site::of(url))?;
         if !cookie::is_trustworthy(url) {
             accepted.retain(|new| !cookies.iter().any(|old| shadows_secure(new, old)));
         }
@@ -99,44 +96,29 @@ impl Jar {
         let evicted = overflow(cookies, &accepted);
         merge(cookies, &evicted);
         if *cookies != before {
-            view.unsaved.extend(accepted.iter().cloned().chain(evicted));
+            held.unsaved.extend(accepted.iter().cloned().chain(evicted));
         }
         Ok(accepted)
     }
 
     pub fn save(&self) -> Result<()> {
-        let mut view = self.view.guard();
-        self.file.merge(&view.unsaved)?;
-        view.unsaved.clear();
+        let mut held = self.held.guard();
+        self.file.merge(&held.unsaved)?;
+        held.unsaved.clear();
         Ok(())
     }
 }
 
-impl View {
+impl Held {
     fn site(
         &mut self,
         file: &JarFile,
         stamp: Option<Stamp>,
         site: &Site,
     ) -> Result<&mut Vec<Cookie>> {
-        let many_sites = self.sites.len() >= FEW_SITES;
-        if stamp != self.stamp {
-            (self.stamp, self.has_every_site) = (stamp, false);
-            self.sites.clear();
-        }
-        if !self.has_every_site && !self.sites.contains_key(site.as_str()) {
-            let mut cookies =
-                if many_sites { file.read_all()?.0 } else { file.read_site(site.as_str())? };
-            merge(&mut cookies, &self.unsaved);
-            if many_sites {
-                self.has_every_site = true;
-                self.sites.clear();
-            }
-            for cookie in cookies.into_iter().filter(|c| many_sites || c.site() == site.as_str()) {
-                self.sites.entry(cookie.site().into()).or_default().push(cookie);
-            }
-        }
-        Ok(self.sites.entry(site.as_str().into()).or_default())
+        let with_unsaved = |cookies: &mut Vec<Cookie>| merge(cookies, &self.unsaved);
+        let sites = self.view.covering(site.as_str(), file, stamp, with_unsaved)?;
+        Ok(sites.entry(site.as_str().into()).or_default())
     }
 }
 

@@ -2,29 +2,28 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail};
-use memchr::memmem::Finder;
-use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{Fields, Record};
+use super::{Fields, Record, lines};
 use crate::text::input;
-
-const BUFFER: usize = 32 << 10;
 
 /// A file's contents, with the records of one site, or of all, parsed.
 pub struct Contents<R> {
     pub chosen: Vec<R>,
-    /// The lines of other sites' records, each with its comma.
-    others: Vec<u8>,
+    /// Other sites' records, if the whole file had to be parsed.
+    others: Vec<R>,
+    /// Otherwise the file, and the runs of their lines in it, which are copied unread.
+    unparsed: Option<(File, Vec<Range<u64>>)>,
     pub fields: Fields,
 }
 
 impl<R: Record> Contents<R> {
     pub fn empty() -> Self {
-        Self { chosen: Vec::new(), others: Vec::new(), fields: R::first_fields() }
+        Self { chosen: Vec::new(), others: Vec::new(), unparsed: None, fields: R::first_fields() }
     }
 
     /// Reads any JSON of the right shape.
@@ -49,62 +48,56 @@ impl<R: Record> Contents<R> {
             if site.is_none_or(|site| record.site() == site) {
                 self.chosen.push(record);
             } else {
-                push_line(&mut self.others, &record)?;
+                self.others.push(record);
             }
         }
         Ok(())
     }
 
     /// Reads a file that [`Self::write`] laid out, and parses only the lines that mention the site.
-    pub fn scan(&mut self, file: File, site: Option<&str>, keep_others: bool) -> Result<()> {
-        self.others.reserve(if keep_others { file.metadata()?.len() as usize } else { 0 });
-        let mention = Finder::new(site.unwrap_or_default());
-        let mut reader = BufReader::with_capacity(BUFFER, file);
-        reader.skip_until(b'\n')?;
-        let mut line = Vec::new();
-        while reader.read_until(b'\n', &mut line)? > 0 && line.starts_with(b"{") {
-            let json = line.strip_suffix(b",\n").unwrap_or(line.trim_ascii_end());
-            let record = mention.find(json).map(|_| serde_json::from_slice::<R>(json));
-            match record.transpose().map_err(terse)? {
-                Some(record) if site.is_none_or(|site| record.site() == site) => {
-                    self.chosen.push(record);
-                }
-                _ if keep_others => {
-                    self.others.extend_from_slice(json);
-                    self.others.extend_from_slice(b",\n");
-                }
-                _ => {}
+    pub fn scan(&mut self, file: File, site: Option<&str>) -> Result<()> {
+        let mut taken = Vec::new();
+        let ends = lines::search(&file, site.unwrap_or_default().as_bytes(), |place, line| {
+            let json = line.strip_suffix(b",\n").unwrap_or(line);
+            let record: R = serde_json::from_slice(json).map_err(terse)?;
+            if site.is_none_or(|site| record.site() == site) {
+                self.chosen.push(record);
+                taken.push(place);
             }
-            line.clear();
-        }
-        let fields = line.strip_prefix(b"],").unwrap_or(b"}");
+            anyhow::Ok(())
+        })?;
+        let fields = ends.last.strip_prefix(b"],").unwrap_or(b"}");
         self.fields = serde_json::from_slice(&[b"{", fields].concat()).map_err(terse)?;
+
+        // A run stops short of its last line's end, which has a comma unless it ends the list.
+        let starts = [ends.between.start].into_iter().chain(taken.iter().map(|line| line.end));
+        let stops = taken.iter().map(|line| line.start - 2).chain([ends.between.end - 1]);
+        let runs = starts.zip(stops).map(|(start, stop)| start..stop);
+        self.unparsed = Some((file, runs.filter(|run| !run.is_empty()).collect()));
         Ok(())
     }
 
-    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
-        let mut chosen = Vec::new();
-        for record in &self.chosen {
-            push_line(&mut chosen, record)?;
+    pub fn write(&self, to: &File) -> io::Result<()> {
+        let mut out = BufWriter::with_capacity(32 << 10, to);
+        write!(out, "{{\"{}\":[", R::LIST)?;
+        let mut is_first = true;
+        let mut separator = || if std::mem::take(&mut is_first) { "\n" } else { ",\n" }.as_bytes();
+        if let Some((file, runs)) = &self.unparsed {
+            let mut source: &File = file;
+            for run in runs {
+                out.write_all(separator())?;
+                source.seek(SeekFrom::Start(run.start))?;
+                io::copy(&mut source.take(run.end - run.start), &mut out)?;
+            }
         }
-        writeln!(out, "{{\"{}\":[", R::LIST)?;
-        let (first, last) =
-            if chosen.is_empty() { (&chosen, &self.others) } else { (&self.others, &chosen) };
-        out.write_all(first)?;
-        if let Some(without_comma) = last.strip_suffix(b",\n") {
-            out.write_all(without_comma)?;
-            writeln!(out)?;
+        for record in self.others.iter().chain(&self.chosen) {
+            out.write_all(separator())?;
+            serde_json::to_writer(&mut out, record)?;
         }
         let comma = if self.fields.is_empty() { "" } else { "," };
-        writeln!(out, "]{comma}{}", &serde_json::to_string(&self.fields)?[1..])?;
+        writeln!(out, "\n]{comma}{}", &serde_json::to_string(&self.fields)?[1..])?;
         out.flush()
     }
-}
-
-fn push_line(lines: &mut Vec<u8>, record: &impl Serialize) -> serde_json::Result<()> {
-    serde_json::to_writer(&mut *lines, record)?;
-    lines.extend_from_slice(b",\n");
-    Ok(())
 }
 
 /// serde quotes the value that it didn't expect, and that may be a secret.

@@ -2,12 +2,17 @@
 
 mod home;
 mod layout;
+pub mod lines;
 mod lock;
 mod records;
+mod stamp;
+mod view;
 
 pub use home::Home;
 pub use lock::Lock;
-pub use records::{Damaged, Fields, Record, RecordFile, Stamp};
+pub use records::{Damaged, Fields, Record, RecordFile};
+pub use stamp::Stamp;
+pub use view::View;
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;

@@ -4,10 +4,10 @@
 //! that seal matches, the file is known to be valid and laid out so, and a reader parses only the
 //! lines of the site that it wants. Any other file is parsed whole.
 
-use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter};
+use std::fs::{self, File};
+use std::io;
 use std::marker::PhantomData;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::{error, fmt};
 
@@ -15,8 +15,8 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Lock;
 use super::layout::Contents;
+use super::{Lock, Stamp};
 use crate::text::input;
 
 /// A file this large that another program wrote is worth rewriting in our layout.
@@ -53,17 +53,6 @@ impl fmt::Display for Damaged {
 
 impl error::Error for Damaged {}
 
-/// Tells one version of a file from the next.
-#[derive(Clone, PartialEq)]
-pub struct Stamp(String);
-
-impl Stamp {
-    fn of(file: &Metadata) -> Self {
-        let (inode, size) = (file.ino(), file.size());
-        Self(format!("{inode:020} {size:020} {:020}.{:09}\n", file.ctime(), file.ctime_nsec()))
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct RecordFile<R> {
     path: PathBuf,
@@ -83,14 +72,27 @@ impl<R: Record> RecordFile<R> {
         fs::metadata(&self.path).ok().as_ref().map(Stamp::of)
     }
 
+    /// The file as it is now, if there is one.
+    pub(super) fn current_version(&self) -> Result<Option<(File, Stamp)>> {
+        let stamped = |file: File| file.metadata().map(|metadata| (file, Stamp::of(&metadata)));
+        match File::open(&self.path).and_then(stamped) {
+            Err(error) if is_absent(&error) => Ok(None),
+            opened => opened.map(Some).with_context(|| self.cannot_read()),
+        }
+    }
+
+    fn cannot_read(&self) -> String {
+        format!("cannot read {}", self.path.display())
+    }
+
     /// Every record, and the other fields. The file is left as it is.
     pub fn read_all(&self) -> Result<(Vec<R>, Fields)> {
-        self.load(None, false).map(|(contents, _)| (contents.chosen, contents.fields))
+        self.load(None).map(|(contents, _)| (contents.chosen, contents.fields))
     }
 
     /// The records of one site.
     pub fn read_site(&self, site: &str) -> Result<Vec<R>> {
-        let (contents, wants_sealing) = self.load(Some(site), false)?;
+        let (contents, wants_sealing) = self.load(Some(site))?;
         if wants_sealing {
             // This only makes later reads faster, so a read-only folder is no error.
             let _ = self.update(Some(site), |_, _| ());
@@ -113,7 +115,7 @@ impl<R: Record> RecordFile<R> {
         };
         loop {
             let stamp = self.stamp();
-            let (mut contents, _) = self.load(site, true)?;
+            let (mut contents, _) = self.load(site)?;
             let result = change(&mut contents.chosen, &mut contents.fields);
             if self.replace(&contents, stamp, lock.as_ref()).with_context(cannot_write)? {
                 return Ok(result);
@@ -122,24 +124,18 @@ impl<R: Record> RecordFile<R> {
     }
 
     /// Also says whether the file is worth rewriting to seal it.
-    fn load(&self, site: Option<&str>, keep_others: bool) -> Result<(Contents<R>, bool)> {
-        let cannot_read = || format!("cannot read {}", self.path.display());
+    fn load(&self, site: Option<&str>) -> Result<(Contents<R>, bool)> {
         let mut contents = Contents::empty();
-        let file = match File::open(&self.path) {
-            Ok(file) => file,
-            Err(error) if is_absent(&error) => return Ok((contents, false)),
-            Err(error) => return Err(error).with_context(cannot_read),
-        };
-        let metadata = file.metadata().with_context(cannot_read)?;
-        let seal = fs::read_to_string(super::beside(&self.path, "lock")).ok().map(Stamp);
-        let is_sealed = seal == Some(Stamp::of(&metadata));
+        let Some((file, stamp)) = self.current_version()? else { return Ok((contents, false)) };
+        let seal = fs::read_to_string(super::beside(&self.path, "lock")).ok();
+        let is_sealed = seal == Some(stamp.seal());
         let parsed = if is_sealed {
-            contents.scan(file, site, keep_others)
+            contents.scan(file, site)
         } else {
-            contents.parse(&input::whole(&file).with_context(cannot_read)?, site)
+            contents.parse(&input::whole(&file).with_context(|| self.cannot_read())?, site)
         };
         parsed.and_then(|()| R::check(&contents.fields)).context(Damaged(self.path.clone()))?;
-        Ok((contents, !is_sealed && metadata.len() > WORTH_SEALING))
+        Ok((contents, !is_sealed && stamp.size > WORTH_SEALING))
     }
 
     /// Returns false, and changes nothing, if the file is no longer the one that was read.
@@ -155,7 +151,7 @@ impl<R: Record> RecordFile<R> {
         let publish = || {
             let file = super::open_private(&draft)?;
             file.set_len(0)?;
-            contents.write(BufWriter::new(&file))?;
+            contents.write(&file)?;
             file.sync_data()?;
             if self.stamp() != read {
                 return Ok(false);
@@ -163,7 +159,7 @@ impl<R: Record> RecordFile<R> {
             fs::rename(&draft, &self.path)?;
             if let Some(Lock(lock_file)) = lock {
                 // Without its seal the file is only slower to read.
-                let _ = lock_file.write_all_at(Stamp::of(&file.metadata()?).0.as_bytes(), 0);
+                let _ = lock_file.write_all_at(Stamp::of(&file.metadata()?).seal().as_bytes(), 0);
             }
             Ok(true)
         };
@@ -221,6 +217,24 @@ mod tests {
                 serde_json::from_slice(&fs::read(file.path()).unwrap()).unwrap();
             let notes = [&old[0], &old[2], &note("b.com", text)];
             assert_eq!(whole, serde_json::json!({"notes": notes, "more": [1]}));
+        }
+    }
+
+    #[test]
+    fn a_site_can_leave_from_any_place_in_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = RecordFile::<Note>::new(folder.path().join("notes.json"));
+        for pattern in 0..32 {
+            let site = |n: u32| if pattern >> n & 1 == 1 { "a.com" } else { "b.com" };
+            let mut notes: Vec<_> = (0..5).map(|n| note(site(n), &n.to_string())).collect();
+            file.update(None, |all, _| *all = notes.clone()).unwrap();
+            file.update(Some("a.com"), |own, _| own.clear()).unwrap();
+
+            notes.retain(|note| note.site == "b.com");
+            let whole: serde_json::Value =
+                serde_json::from_slice(&fs::read(file.path()).unwrap()).unwrap();
+            assert_eq!(whole, serde_json::json!({"notes": notes}));
+            assert_eq!(file.read_site("b.com").unwrap(), notes);
         }
     }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::moment::Moment;
 use super::rule::{self, Rule, Rules};
 use super::site::Site;
-use crate::disk::{Damaged, Fields, Record, RecordFile};
+use crate::disk::{Damaged, Fields, Record, RecordFile, View};
 use crate::sync::Guarded;
 
 const VERSION: u64 = 1;
@@ -35,19 +35,22 @@ impl Record for Rule {
 #[derive(Debug)]
 pub struct Rulebook {
     file: RecordFile<Rule>,
+    view: Mutex<View<Rule>>,
     /// Rules that the file wouldn't take. This process obeys them all the same.
     unsaved: Mutex<Vec<Rule>>,
 }
 
 impl Rulebook {
     pub fn new(path: PathBuf) -> Self {
-        Self { file: RecordFile::new(path), unsaved: Mutex::default() }
+        Self { file: RecordFile::new(path), view: Mutex::default(), unsaved: Mutex::default() }
     }
 
     /// The rules that are known for a site, and why there may be more.
     pub fn of(&self, site: &Site) -> (Rules, Option<anyhow::Error>) {
-        let (mut rules, damage) = match self.file.read_site(site.as_str()) {
-            Ok(rules) => (rules, None),
+        let (name, stamp) = (site.as_str(), self.file.stamp());
+        let (mut rules, damage) = match self.view.guard().covering(name, &self.file, stamp, |_| ())
+        {
+            Ok(sites) => (sites.get(name).cloned().unwrap_or_default(), None),
             Err(damage) => (Vec::new(), Some(damage)),
         };
         for unsaved in self.unsaved.guard().iter().filter(|rule| rule.site == *site) {
