@@ -1,47 +1,56 @@
 //! `pace.json`: every site's queue, rewritten in place under its lock.
+//!
+//! It is JSON with one site to a line, and the latest to change comes last. A change parses its own
+//! line and moves those after it, so it stays quick among thousands. At most once a second a change
+//! parses the whole file instead, and prunes it.
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::moment::Moment;
 use super::queue::Queue;
 use super::site::Site;
+use crate::disk::lines::{self, Ends};
 use crate::disk::{self, Lock};
 use crate::sync::Guarded;
 
 const VERSION: u32 = 1;
 const IDLE: Duration = Duration::from_secs(3600);
-/// With more sites than this, a queue goes as soon as its gap has passed.
-const CROWDED: usize = 128;
+const PRUNE_EVERY: Duration = Duration::from_secs(1);
+/// In a file of more bytes than this, a queue goes as soon as its gap has passed.
+const CROWDED: u64 = 16 << 10;
 /// A larger file is not one that we wrote.
 const LARGEST: u64 = 64 << 20;
+const LAST_LINE: &[u8] = b"}}";
 
 pub type Queues = BTreeMap<Site, Queue>;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Document {
     version: u32,
+    #[serde(default)]
+    pruned: Moment,
     sites: Queues,
 }
 
 #[derive(Debug)]
 pub struct Ledger {
     path: PathBuf,
-    /// What this process last wrote, which needn't be parsed if the file still holds it. Threads
-    /// also line up here, where they are woken, rather than poll the file's lock.
-    written: Mutex<(Vec<u8>, Queues)>,
+    /// Threads line up here, where they are woken, rather than poll the file's lock.
+    line: Mutex<()>,
 }
 
 impl Ledger {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, written: Mutex::default() }
+        Self { path, line: Mutex::default() }
     }
 
     pub fn path(&self) -> &Path {
@@ -50,59 +59,138 @@ impl Ledger {
 
     /// The queues as far as they can be known without the lock.
     pub fn peek(&self) -> Queues {
-        let read = || parse(&read_all(&File::open(&self.path).ok()?, 0).ok()?);
+        let read = || parse(&read_all(&File::open(&self.path).ok()?).ok()?);
         // A second look gets past a writer that was caught in the act.
-        read().or_else(read).unwrap_or_default()
+        read().or_else(read).map(|document| document.sites).unwrap_or_default()
     }
 
-    /// Changes the queues under the lock. The closure gets the time at which it was taken.
-    pub fn update<T>(&self, change: impl FnOnce(&mut Queues, Moment) -> T) -> io::Result<T> {
-        let mut written = self.written.guard();
-        let _lock = Lock::beside(&self.path)?;
-        let file = disk::open_private(&self.path)?;
-        let (mut new, known) = std::mem::take(&mut *written);
-        let old = read_all(&file, new.len())?;
-        let mut sites = if old.trim_ascii_end() == new.trim_ascii_end() {
-            known
-        } else {
-            parse(&old).unwrap_or_default()
-        };
-        let now = Moment::now();
-        let result = change(&mut sites, now);
-        prune(&mut sites, now);
+    /// Changes a site's queue under the lock. The closure gets the time at which that was taken.
+    pub fn update<T>(
+        &self,
+        site: &Site,
+        change: impl FnOnce(&mut Queue, Moment) -> T,
+    ) -> io::Result<T> {
+        self.under_lock(|file| match Entry::find(file, site)? {
+            Some(entry) => entry.update(file, site, change),
+            None => {
+                rewrite(file, |queues, now| change(queues.entry(site.clone()).or_default(), now))
+            }
+        })
+    }
 
-        let document = Document { version: VERSION, sites };
-        new.clear();
-        serde_json::to_writer(&mut new, &document)?;
-        // Spaces cover the old tail, so that the file is valid even if we die before cutting it.
-        let length = new.len();
-        new.resize(length.max(old.len()), b' ');
-        file.write_all_at(&new, 0)?;
-        if old.len() > length + 1024 {
-            file.set_len(length as u64)?;
-        }
-        *written = (new, document.sites);
-        Ok(result)
+    pub fn update_all<T>(&self, change: impl FnOnce(&mut Queues) -> T) -> io::Result<T> {
+        self.under_lock(|file| rewrite(file, |queues, _| change(queues)))
+    }
+
+    fn under_lock<T>(&self, work: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
+        let _in_line = self.line.guard();
+        let _lock = Lock::beside(&self.path)?;
+        work(&disk::open_private(&self.path)?)
     }
 }
 
-fn read_all(file: &File, expected: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(expected + 4096);
+/// A site's line. For a new site it is an empty one at the end.
+struct Entry {
+    queue: Queue,
+    place: Range<u64>,
+    ends: Ends,
+}
+
+impl Entry {
+    /// `None` if the file is due for pruning, or is not as we lay it out.
+    fn find(file: &File, site: &Site) -> io::Result<Option<Self>> {
+        let key = serde_json::to_string(site)? + ":";
+        let mut found = None;
+        let ends = lines::search(file.take(LARGEST), key.as_bytes(), |place, line| {
+            if let Some(json) = line[1..].strip_prefix(key.as_bytes()) {
+                found = Some((place, serde_json::from_slice(json).ok()));
+            }
+            Ok::<_, io::Error>(())
+        })?;
+        let now = Moment::now();
+        let is_in_order = ends.last.trim_ascii_end() == LAST_LINE
+            && parse(&[&ends.first, LAST_LINE].concat())
+                .is_some_and(|head| (head.pruned..head.pruned + PRUNE_EVERY).contains(&now));
+        let end = ends.between.end;
+        let (place, queue) = found.unwrap_or((end..end, Some(Queue::default())));
+        Ok(queue.filter(|_| is_in_order).map(|queue| Self { queue, place, ends }))
+    }
+
+    fn update<T>(
+        mut self,
+        file: &File,
+        site: &Site,
+        change: impl FnOnce(&mut Queue, Moment) -> T,
+    ) -> io::Result<T> {
+        let (now, sites) = (Moment::now(), &self.ends.between);
+        let size = sites.end + self.ends.last.len() as u64;
+        let result = change(&mut self.queue, now);
+        let mut text = vec![0; (sites.end - self.place.end) as usize];
+        file.read_exact_at(&mut text, self.place.end)?;
+        if is_worth_keeping(&mut self.queue, now, size) {
+            push_line(&mut text, site, &self.queue)?;
+        }
+        if self.place.start == sites.start {
+            drop_first_comma(&mut text);
+        }
+        write_to_end(file, text, self.place.start, size).map(|()| result)
+    }
+}
+
+fn rewrite<T>(mut file: &File, change: impl FnOnce(&mut Queues, Moment) -> T) -> io::Result<T> {
+    file.rewind()?;
+    let old = read_all(file)?;
+    let mut queues = parse(&old).map(|document| document.sites).unwrap_or_default();
+    let (now, size) = (Moment::now(), old.len() as u64);
+    let result = change(&mut queues, now);
+    queues.retain(|_, queue| is_worth_keeping(queue, now, size));
+
+    let head = format!("{{\"version\":{VERSION},\"pruned\":{},\"sites\":{{\n", now.micros());
+    let mut text = Vec::from(head.as_bytes());
+    queues.iter().try_for_each(|(site, queue)| push_line(&mut text, site, queue))?;
+    drop_first_comma(&mut text[head.len()..]);
+    write_to_end(file, text, 0, size).map(|()| result)
+}
+
+fn is_worth_keeping(queue: &mut Queue, now: Moment, file_size: u64) -> bool {
+    queue.expire(now);
+    !queue.is_spent(now, if file_size > CROWDED { Duration::ZERO } else { IDLE })
+}
+
+/// The comma comes first, so that adding a line doesn't change the one before it.
+fn push_line(text: &mut Vec<u8>, site: &Site, queue: &Queue) -> io::Result<()> {
+    text.push(b',');
+    serde_json::to_writer(&mut *text, site)?;
+    text.push(b':');
+    serde_json::to_writer(&mut *text, queue)?;
+    text.push(b'\n');
+    Ok(())
+}
+
+fn drop_first_comma(lines: &mut [u8]) {
+    if let Some(comma) = lines.first_mut() {
+        *comma = b' ';
+    }
+}
+
+fn write_to_end(file: &File, mut text: Vec<u8>, start: u64, old_size: u64) -> io::Result<()> {
+    text.extend(LAST_LINE);
+    let size = start + text.len() as u64;
+    // Spaces cover the old tail, so that the file is valid even if we die before cutting it.
+    text.resize((size.max(old_size) - start) as usize, b' ');
+    file.write_all_at(&text, start)?;
+    if old_size > size + 1024 { file.set_len(size) } else { Ok(()) }
+}
+
+fn read_all(file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(4096);
     file.take(LARGEST).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-fn parse(bytes: &[u8]) -> Option<Queues> {
+fn parse(bytes: &[u8]) -> Option<Document> {
     let document: Document = serde_json::from_str(str::from_utf8(bytes).ok()?).ok()?;
-    (document.version == VERSION).then_some(document.sites)
-}
-
-fn prune(queues: &mut Queues, now: Moment) {
-    let idle = if queues.len() > CROWDED { Duration::ZERO } else { IDLE };
-    queues.retain(|_, queue| {
-        queue.expire(now);
-        !queue.is_spent(now, idle)
-    });
+    (document.version == VERSION).then_some(document)
 }
 
 #[cfg(test)]
@@ -111,25 +199,64 @@ mod tests {
     use crate::pace::queue::Claim;
     use crate::pace::{Origin, parse_url};
 
-    /// Sites whose last load was at the epoch, with a gap of a minute.
-    fn rested(count: usize) -> Queues {
-        let queue = |index| {
-            let url = parse_url(&format!("site{index}.com")).unwrap();
-            let claim =
-                Claim { origin: Origin::of(&url), window: None, writes: false, number: None };
-            let mut queue = Queue::default();
-            queue.finish(&claim, Moment::EPOCH, Some(Duration::from_secs(60)));
-            (Site::of(&url), queue)
-        };
-        (0..count).map(queue).collect()
+    const MINUTE: Duration = Duration::from_secs(60);
+
+    fn site(name: &str) -> Site {
+        Site::of(&parse_url(name).unwrap())
+    }
+
+    /// A queue whose last load ended `at`.
+    fn rested(at: Moment, gap: Duration) -> Queue {
+        let origin = Origin::of(&parse_url("a.com").unwrap());
+        let mut queue = Queue::default();
+        queue.finish(&Claim { origin, window: None, writes: false, number: None }, at, Some(gap));
+        queue
     }
 
     #[test]
     fn idle_queues_go_after_an_hour_and_spent_ones_sooner_in_a_crowd() {
-        for (count, second, left) in [(3, 3599, 3), (3, 3600, 0), (500, 59, 500), (500, 60, 0)] {
-            let mut queues = rested(count);
-            prune(&mut queues, Moment::EPOCH + Duration::from_secs(second));
-            assert_eq!(queues.len(), left, "{count} sites after {second} s");
+        let (few, many) = (CROWDED, CROWDED + 1);
+        for (size, second, stays) in
+            [(few, 3599, true), (few, 3600, false), (many, 59, true), (many, 60, false)]
+        {
+            let now = Moment::EPOCH + Duration::from_secs(second);
+            assert_eq!(is_worth_keeping(&mut rested(Moment::EPOCH, MINUTE), now, size), stays);
+        }
+    }
+
+    #[test]
+    fn a_change_to_one_site_leaves_valid_json_and_the_other_sites() {
+        let folder = tempfile::tempdir().unwrap();
+        let ledger = Ledger::new(folder.path().join("pace.json"));
+        // The single-label hosts have the names of a queue's fields.
+        let sites = ["a.com", "aa.com", "a.co", "rest", "gap", "[::1]"].map(site);
+        let (mut expected, mut random) = (BTreeMap::new(), fastrand::Rng::with_seed(1));
+        for _ in 0..2000 {
+            let site = &sites[random.usize(..sites.len())];
+            let gap = random.bool().then(|| MINUTE * 10u32.pow(random.u32(..5)));
+            let change = |queue: &mut Queue, now| {
+                assert_eq!(queue.next_turn(), expected.remove(site));
+                *queue = gap.map(|gap| rested(now, gap)).unwrap_or_default();
+                expected.extend(queue.next_turn().map(|turn| (site.clone(), turn)));
+            };
+            ledger.update(site, change).unwrap();
+            let whole = parse(&std::fs::read(ledger.path()).unwrap()).unwrap().sites;
+            let turns = whole.into_iter().map(|(site, queue)| (site, queue.next_turn().unwrap()));
+            assert_eq!(turns.collect::<BTreeMap<_, _>>(), expected);
+        }
+    }
+
+    #[test]
+    fn any_layout_is_read_and_its_idle_queues_go_at_the_next_write() {
+        let folder = tempfile::tempdir().unwrap();
+        let ledger = Ledger::new(folder.path().join("pace.json"));
+        let (idle, busy) = (rested(Moment::EPOCH, MINUTE), rested(Moment::now(), MINUTE));
+        let json = serde_json::json!({"version": 1, "sites": {"idle.com": idle, "busy.com": busy}});
+        for text in [format!("{json}"), format!("{json:#}")] {
+            std::fs::write(ledger.path(), text).unwrap();
+            let turn = ledger.update(&site("busy.com"), |queue, _| queue.next_turn());
+            assert_eq!(turn.unwrap(), busy.next_turn());
+            assert!(ledger.peek().into_keys().eq([site("busy.com")]));
         }
     }
 }

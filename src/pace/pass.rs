@@ -48,9 +48,7 @@ impl Pass {
         change: impl FnOnce(&mut Queue, &mut Claim, Moment) -> T,
     ) -> Option<T> {
         let ledger = &self.gate.files.ledger;
-        let updated = ledger.update(|queues, now| {
-            change(queues.entry(self.site.clone()).or_default(), &mut self.claim, now)
-        });
+        let updated = ledger.update(&self.site, |queue, now| change(queue, &mut self.claim, now));
         let warn = |error: &_| {
             let path = ledger.path().display();
             self.gate

@@ -92,7 +92,7 @@ impl Gate {
         let rules = rulebook.remove(|rule| scope.covers(&rule.site, Some(&rule.origin)))?;
         let rules =
             rules.into_iter().filter_map(|rule| RuleStatus::of(rule, Moment::now())).collect();
-        let gaps = ledger.update(|queues, _| {
+        let gaps = ledger.update_all(|queues| {
             let covered = queues.iter_mut().filter(|(site, _)| scope.covers(site, None));
             covered.filter_map(|(site, queue)| queue.forget().then(|| site.clone())).collect()
         });
