@@ -20,6 +20,7 @@ mod sync;
 #[cfg(test)]
 mod testing;
 mod text;
+mod threads;
 
 /// The `harnery` binary. It is no part of the library's interface.
 #[doc(hidden)]

@@ -16,6 +16,7 @@ use super::protocol::{self, Frame, Launch, Request, Status};
 use crate::browser::{Browser, Caller, Options, Outcome, Settings, Verb};
 use crate::output::interrupt::on_interrupt;
 use crate::sync::Guarded;
+use crate::threads;
 
 /// The first argument of the background process. The second is its socket, which is its input.
 pub const SERVE: &str = "--serve-session";
@@ -53,7 +54,7 @@ pub fn serve(socket: PathBuf) -> Result<()> {
     for client in listener.incoming() {
         let client = client?;
         server.activity.guard().connections += 1;
-        thread::spawn(move || server.attend(&Arc::new(client)));
+        threads::run(move || server.attend(&Arc::new(client)))?;
     }
     Ok(())
 }
@@ -109,11 +110,11 @@ impl Server {
         });
         let browser = self.browser(launch, &caller)?;
         let (watched, cancelled) = (Arc::clone(client), Arc::clone(&caller));
-        thread::spawn(move || {
+        threads::run(move || {
             // The client says nothing more, so this returns when it hangs up or has been answered.
             let _ = (&*watched).read(&mut [0]);
             browser.cancel(&cancelled);
-        });
+        })?;
         Ok(browser.run(verb, &caller))
     }
 

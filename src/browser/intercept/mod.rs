@@ -23,6 +23,7 @@ use url::Url;
 use super::Core;
 use super::chromium::{Message, blank_but};
 use super::state::{FrameId, Load, State};
+use crate::threads;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -72,7 +73,7 @@ pub fn on_paused(core: &Arc<Core>, event: &Message) {
     }
     let epoch = core.state.read(|state| state.epoch);
     let (handler, id) = (Arc::clone(core), paused.request_id.clone());
-    let spawned = thread::Builder::new().spawn(move || {
+    let spawned = threads::run(move || {
         if is_answered {
             paused.on_response(&handler);
         } else {
