@@ -67,7 +67,7 @@ impl Presentation {
     ) -> Result<()> {
         let (url, status) = (response.url.clone(), response.head.status.as_u16());
         let failure = Failure::of_response(&url, status, response.pause.as_ref());
-        line.summary.final_url = Some(url.to_string());
+        line.summary.final_url = Some(url.as_str().into());
         line.summary.status = Some(status);
         line.summary.retry_at = response.pause.as_ref().and_then(|pause| pause.retry_at());
         line.headers = self.json.then(|| joined(&response.head.headers));

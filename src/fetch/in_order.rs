@@ -4,11 +4,11 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
 use anyhow::{Context, Result};
-use tempfile::SpooledTempFile;
+use tempfile::{SpooledData, SpooledTempFile};
 
 use crate::failure::ClosedPipe;
 use crate::output;
@@ -22,48 +22,95 @@ pub fn spool() -> SpooledTempFile {
 }
 
 pub struct InOrder {
-    stdout: File,
+    /// Flushed before every return, so it only joins the bodies that go out together.
+    stdout: BufWriter<File>,
     next: usize,
-    /// Bodies that arrived before their turn, by their index, as ranges of `store`.
-    early: BTreeMap<usize, Range<u64>>,
+    /// Bodies that arrived before their turn, by their index.
+    early: BTreeMap<usize, Early>,
+    in_memory: usize,
+    /// One file for all that don't fit in memory, since a process may open only so many.
     store: SpooledTempFile,
+}
+
+enum Early {
+    InMemory(Vec<u8>),
+    Stored(Range<u64>),
 }
 
 impl InOrder {
     pub fn new() -> Result<Self> {
-        let store = tempfile::spooled_tempfile(EARLY_IN_MEMORY);
-        Ok(Self { stdout: output::raw_stdout()?, next: 0, early: BTreeMap::new(), store })
+        let stdout = BufWriter::with_capacity(64 << 10, output::raw_stdout()?);
+        let store = tempfile::spooled_tempfile(0);
+        Ok(Self { stdout, next: 0, early: BTreeMap::new(), in_memory: 0, store })
     }
 
     /// Every index must be put once, with an empty body if it has none.
-    pub fn put(&mut self, index: usize, mut body: SpooledTempFile) -> Result<()> {
-        body.rewind()?;
+    pub fn put(&mut self, index: usize, body: SpooledTempFile) -> Result<()> {
         if index != self.next {
-            let start = self.store.seek(SeekFrom::End(0))?;
-            let length = io::copy(&mut body, &mut self.store).context("cannot hold a body back")?;
-            self.early.insert(index, start..start + length);
+            let held = self.hold(body.into_inner()).context("cannot hold a body back")?;
+            self.early.insert(index, held);
             return Ok(());
         }
-        io::copy(&mut body, &mut self.stdout).map_err(ClosedPipe::or_other)?;
-        self.next += 1;
-        while let Some(range) = self.early.remove(&self.next) {
-            self.print_early(range)?;
-            self.next += 1;
-        }
-        if self.early.is_empty() {
-            self.store.set_len(0)?;
+        self.print_from(body.into_inner()).map_err(ClosedPipe::or_other)?;
+        if self.early.is_empty() && self.store.is_rolled() {
+            self.store = tempfile::spooled_tempfile(0);
         }
         Ok(())
     }
 
     /// Prints the bodies that are still waiting for an earlier one.
     pub fn flush(&mut self) -> Result<()> {
-        std::mem::take(&mut self.early).into_values().try_for_each(|range| self.print_early(range))
+        let mut early = std::mem::take(&mut self.early).into_values();
+        let printed = early.try_for_each(|body| self.print_early(body));
+        printed.and_then(|()| self.stdout.flush()).map_err(ClosedPipe::or_other)
     }
 
-    fn print_early(&mut self, range: Range<u64>) -> Result<()> {
-        self.store.seek(SeekFrom::Start(range.start))?;
-        let mut body = (&mut self.store).take(range.end - range.start);
-        io::copy(&mut body, &mut self.stdout).map(drop).map_err(ClosedPipe::or_other)
+    fn hold(&mut self, body: SpooledData) -> io::Result<Early> {
+        match body {
+            SpooledData::InMemory(bytes) if self.in_memory < EARLY_IN_MEMORY => {
+                self.in_memory += bytes.get_ref().len();
+                Ok(Early::InMemory(bytes.into_inner()))
+            }
+            body => {
+                let start = self.store.seek(SeekFrom::End(0))?;
+                pour(body, &mut self.store)?;
+                Ok(Early::Stored(start..self.store.stream_position()?))
+            }
+        }
+    }
+
+    /// Prints the body that is next, and those that were waiting for it.
+    fn print_from(&mut self, body: SpooledData) -> io::Result<()> {
+        pour(body, &mut self.stdout)?;
+        self.next += 1;
+        while let Some(body) = self.early.remove(&self.next) {
+            self.print_early(body)?;
+            self.next += 1;
+        }
+        self.stdout.flush()
+    }
+
+    fn print_early(&mut self, body: Early) -> io::Result<()> {
+        match body {
+            Early::InMemory(bytes) => {
+                self.in_memory -= bytes.len();
+                self.stdout.write_all(&bytes)
+            }
+            Early::Stored(range) => {
+                self.store.seek(SeekFrom::Start(range.start))?;
+                let mut body = (&mut self.store).take(range.end - range.start);
+                io::copy(&mut body, &mut self.stdout).map(drop)
+            }
+        }
+    }
+}
+
+fn pour(body: SpooledData, to: &mut impl Write) -> io::Result<()> {
+    match body {
+        SpooledData::InMemory(bytes) => to.write_all(bytes.get_ref()),
+        SpooledData::OnDisk(mut file) => {
+            file.rewind()?;
+            io::copy(&mut file, to).map(drop)
+        }
     }
 }

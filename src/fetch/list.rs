@@ -85,8 +85,10 @@ pub fn run(
 
     let lanes = list.plan(urls)?;
     list.work_through(lanes);
+    // A fatal error leaves bodies waiting for earlier ones that will never come.
+    let flushed = list.bodies.guard().flush();
     list.fetcher.save_cookies()?;
-    list.fatal.guard().take().map_or(Ok(()), Err)?;
+    list.fatal.guard().take().map_or(flushed, Err)?;
     let progress = list.progress.guard();
     console.note(&progress.conclusion());
     Ok(progress.exit)

@@ -1,7 +1,7 @@
 //! Hands work to threads when it is due, so that nothing which waits holds a thread.
 
 use std::collections::BTreeMap;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::sync::Guarded;
@@ -40,19 +40,22 @@ impl<T> Schedule<T> {
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
+    /// Only for before `serve`, or from its `work`, whose thread is about to look for more. So
+    /// nobody needs waking.
     pub fn add(&self, item: T, delay: Duration, urgency: Urgency) {
         let mut state = self.state.guard();
         state.added += 1;
         let key = (Instant::now() + delay, state.added);
         state.waiting[urgency as usize].insert(key, item);
-        self.wake_one(&state);
     }
 
     /// Runs `work`, which may add more, on each item as it falls due, until none is left.
     pub fn serve(&self, mut work: impl FnMut(T)) {
-        while let Some(item) = self.next() {
+        let mut state = self.state.guard();
+        while let Some(item) = self.next(state) {
             work(item);
-            self.state.guard().in_hand -= 1;
+            state = self.state.guard();
+            state.in_hand -= 1;
         }
         self.changed.notify_all();
     }
@@ -62,14 +65,7 @@ impl<T> Schedule<T> {
         self.changed.notify_all();
     }
 
-    fn wake_one(&self, state: &State<T>) {
-        if state.sleepers > 0 {
-            self.changed.notify_one();
-        }
-    }
-
-    fn next(&self) -> Option<T> {
-        let mut state = self.state.guard();
+    fn next(&self, mut state: MutexGuard<State<T>>) -> Option<T> {
         loop {
             let now = Instant::now();
             let first_due =
@@ -85,7 +81,9 @@ impl<T> Schedule<T> {
             if let Some((_, item)) = ready.and_then(BTreeMap::pop_first) {
                 state.in_hand += 1;
                 // This thread may have been the one that was watching the clock.
-                self.wake_one(&state);
+                if state.sleepers > 0 && state.waiting.iter().any(|items| !items.is_empty()) {
+                    self.changed.notify_one();
+                }
                 return Some(item);
             }
             let nap = soonest.map_or(Duration::from_secs(3600), |due| due - now);
