@@ -41,10 +41,10 @@ pub fn ls(args: &Args) -> Result<()> {
             line.as_object_mut().map(|fields| fields.remove("value"));
             format!("{line}\n")
         };
-        return output::print(&cookies.iter().map(line).collect::<String>());
+        return output::print(cookies.iter().map(line).collect());
     }
     let rows: Vec<_> = cookies.iter().map(row).collect();
-    output::print(&table::render(["DOMAIN", "PATH", "NAME", "EXPIRES", "FLAGS"], &rows))
+    output::print(table::render(["DOMAIN", "PATH", "NAME", "EXPIRES", "FLAGS"], &rows))
 }
 
 fn row(cookie: &Cookie) -> [String; 5] {
@@ -82,7 +82,7 @@ pub fn import(args: &Args, console: &Console) -> Result<Exit> {
         let left =
             [(expired, "expired"), (refused, "bad")].into_iter().filter(|(count, _)| *count > 0);
         let left: String = left.map(|(count, why)| format!(", left {count} {why}")).collect();
-        output::print(&format!("imported {}{left}", counted(taken, "cookie")))?;
+        output::print(format!("imported {}{left}", counted(taken, "cookie")))?;
     }
     Ok(if refused == 0 { Exit::Done } else { Exit::Failed })
 }
@@ -117,5 +117,5 @@ pub fn clear(args: &Args) -> Result<()> {
     if args.has(&flags::JSON) {
         return output::print_json(&json!({"cleared": cleared}));
     }
-    output::print(&format!("cleared {}", counted(cleared, "cookie")))
+    output::print(format!("cleared {}", counted(cleared, "cookie")))
 }

@@ -21,7 +21,7 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
         draft.publish()?;
         written += &format!("{}\n", path.display());
     }
-    output::print(&written)?;
+    output::print(written)?;
     let pages = args.operand_path().join("man");
     console
         .note(&format!("if `man harnery` finds nothing, export MANPATH=\"{}:\"", pages.display()));

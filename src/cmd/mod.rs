@@ -50,10 +50,10 @@ pub fn run(words: &[OsString]) -> Exit {
 fn dispatch(args: &Args, console: &Console) -> Result<Exit> {
     let done = |result: Result<()>| result.map(|()| Exit::Done);
     if args.has(&flags::HELP) {
-        return done(output::print(&help::of(&args.route)));
+        return done(output::print(help::of(&args.route)));
     }
     if args.has(&flags::VERSION) {
-        return done(output::print(concat!("harnery ", env!("CARGO_PKG_VERSION"))));
+        return done(output::print(concat!("harnery ", env!("CARGO_PKG_VERSION")).into()));
     }
     match args.route.names()[1..] {
         ["fetch"] => fetch::run(args, console),

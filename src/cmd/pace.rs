@@ -18,18 +18,18 @@ use crate::text::duration::show;
 pub fn ls(args: &Args, console: &Console) -> Result<()> {
     let sites = options::gate(Policy::default(), console)?.status();
     if args.has(&flags::SITES) {
-        return output::print(&sites.keys().map(|site| format!("{site}\n")).collect::<String>());
+        return output::print(sites.keys().map(|site| format!("{site}\n")).collect());
     }
     if args.has(&flags::JSON) {
         return output::print(
-            &sites.iter().map(|(site, status)| json_lines(site, status)).collect::<String>(),
+            sites.iter().map(|(site, status)| json_lines(site, status)).collect::<String>(),
         );
     }
     if sites.is_empty() {
         console.note("the gate knows of no site");
     }
     let rows: Vec<_> = sites.iter().flat_map(|(site, status)| rows(site, status)).collect();
-    output::print(&table::render(["SITE", "NEXT", "QUEUE", "INTERVAL", "PAUSE"], &rows))
+    output::print(table::render(["SITE", "NEXT", "QUEUE", "INTERVAL", "PAUSE"], &rows))
 }
 
 fn from_now(time: SystemTime) -> String {
@@ -114,7 +114,7 @@ pub fn forget(args: &Args, console: &Console) -> Result<()> {
     let line = |(words, json)| {
         if args.has(&flags::JSON) { format!("{json}\n") } else { format!("forgot {words}\n") }
     };
-    output::print(&dropped.into_iter().map(line).collect::<String>())
+    output::print(dropped.into_iter().map(line).collect())
 }
 
 pub fn wait(args: &Args, console: &Console) -> Result<Exit> {

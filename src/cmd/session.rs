@@ -87,7 +87,7 @@ pub fn ls(args: &Args, console: &Console) -> Result<()> {
     if rows.is_empty() && !args.has(&JSON) {
         console.note("no session is running");
     }
-    output::print(&table::render(["NAME", "PID", "STATE", "TABS", "NEWEST TAB"], &rows))
+    output::print(table::render(["NAME", "PID", "STATE", "TABS", "NEWEST TAB"], &rows))
 }
 
 pub fn close(args: &Args, console: &Console) -> Result<()> {

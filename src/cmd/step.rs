@@ -115,7 +115,7 @@ impl Printer<'_> {
         }
         let failure = outcome.failure.take();
         if !self.json {
-            plain(&outcome).iter().try_for_each(|text| output::print(text))?;
+            take_plain(&mut outcome).into_iter().try_for_each(output::print)?;
         }
         let exit =
             failure.map_or(Exit::Done, |failure| outcome.summary.fail(&failure, self.console));
@@ -127,9 +127,9 @@ impl Printer<'_> {
 }
 
 /// What was asked for, or else where the tab has arrived.
-fn plain(outcome: &Outcome) -> Vec<String> {
-    let value = outcome.value.as_ref().map(|value| match value {
-        Value::String(text) => text.clone(),
+fn take_plain(outcome: &mut Outcome) -> Vec<String> {
+    let value = outcome.value.take().map(|value| match value {
+        Value::String(text) => text,
         other => other.to_string(),
     });
     let tabs = outcome.tabs.iter().flatten().map(|tab| {
@@ -141,8 +141,9 @@ fn plain(outcome: &Outcome) -> Vec<String> {
             one_line(&tab.title)
         )
     });
-    let asked =
-        [&outcome.text, &outcome.html, &outcome.snapshot, &value].into_iter().flatten().cloned();
+    let asked = [outcome.text.take(), outcome.html.take(), outcome.snapshot.take(), value]
+        .into_iter()
+        .flatten();
     let mut texts: Vec<_> = asked.chain(tabs).collect();
     if let Some(url) = outcome.summary.final_url.as_ref().filter(|_| texts.is_empty()) {
         let status = outcome.summary.status.map_or("-".into(), |status| status.to_string());

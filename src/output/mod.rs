@@ -26,14 +26,16 @@ pub fn raw_stdout() -> Result<File> {
 }
 
 /// Prints a result, and ends its last line. On a terminal, a site's text can't steer it.
-pub fn print(text: &str) -> Result<()> {
+pub fn print(mut text: String) -> Result<()> {
     let mut out = io::stdout().lock();
-    let text = if out.is_terminal() { printable(text) } else { text.into() };
-    let line_end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    let text = if out.is_terminal() { printable(&text) } else { text.into() };
     // One write, so that the lines of parallel processes stay whole.
-    out.write_all(format!("{text}{line_end}").as_bytes()).map_err(ClosedPipe::or_other)
+    out.write_all(text.as_bytes()).map_err(ClosedPipe::or_other)
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    print(&serde_json::to_string(value)?)
+    print(serde_json::to_string(value)?)
 }

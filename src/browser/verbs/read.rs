@@ -67,10 +67,13 @@ impl Visit<'_> {
     pub fn view(&mut self, view: &View) -> Result<()> {
         match view {
             View::Text(target) => {
-                let text = self.at(target.as_ref(), |visit, world| {
+                let mut text = self.at(target.as_ref(), |visit, world| {
                     visit.render(world, Form::Text, target.as_ref(), 0)
                 })?;
-                self.outcome.text = Some(text.trim().into());
+                // In place, since a page's text can be many megabytes.
+                text.truncate(text.trim_end().len());
+                text.drain(..text.len() - text.trim_start().len());
+                self.outcome.text = Some(text);
             }
             View::Html(target) => {
                 self.outcome.html = self.at(target.as_ref(), |visit, world| {
@@ -130,6 +133,7 @@ impl Visit<'_> {
         let mut whole = String::new();
         for part in rendering.parts {
             match part {
+                Part::Text(text) if whole.is_empty() => whole = text,
                 Part::Text(text) => whole += &text,
                 Part::Frame { frame, indent } if depth < DEEPEST_FRAME => {
                     match self.render_frame(world, frame, form, depth + 1) {
