@@ -1,22 +1,29 @@
 //! Sets of root certificates.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::sync::LazyLock;
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use ring::digest::{Digest, SHA256, digest};
 use rustls::client::verify_server_cert_signed_by_trust_anchor;
 use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, Error, RootCertStore};
 
-pub static SYSTEM_STORE: LazyLock<Roots> =
-    LazyLock::new(|| Roots::new(rustls_native_certs::load_native_certs().certs));
+pub static SYSTEM_STORE: LazyLock<Roots> = LazyLock::new(|| {
+    let mut roots = Roots::empty();
+    rustls_native_certs::load_native_certs().certs.iter().for_each(|der| roots.add(der));
+    roots
+});
 
 /// The part of the store that is one file. It almost always holds every root, and reads in a
 /// fraction of the time that the folder beside it takes.
 pub static SYSTEM_BUNDLE: LazyLock<Roots> = LazyLock::new(|| {
-    let pem = bundle_path().and_then(|path| std::fs::read_to_string(path).ok());
-    Roots::from_pem(&pem.unwrap_or_default())
+    let file = bundle_path().and_then(|path| File::open(path).ok());
+    file.map_or_else(Roots::empty, |file| Roots::from_pem(BufReader::new(file)))
 });
 
 fn bundle_path() -> Option<std::path::PathBuf> {
@@ -30,25 +37,42 @@ fn bundle_path() -> Option<std::path::PathBuf> {
 
 #[derive(Debug)]
 pub struct Roots {
-    certificates: Vec<CertificateDer<'static>>,
     store: RootCertStore,
+    fingerprints: Vec<Digest>,
 }
 
 impl Roots {
-    fn new(certificates: Vec<CertificateDer<'static>>) -> Self {
-        let mut store = RootCertStore::empty();
-        store.add_parsable_certificates(certificates.iter().map(|der| der.as_ref().into()));
-        Self { certificates, store }
+    fn empty() -> Self {
+        Self { store: RootCertStore::empty(), fingerprints: Vec::new() }
     }
 
-    pub fn from_pem(pem: &str) -> Self {
-        // The PEM readers of rustls and others take longer over a bundle than the handshake does.
-        let decode = |block: &str| {
-            let (text, _) = block.split_once('-')?;
-            let text: String = text.lines().map(str::trim).collect();
-            base64::engine::general_purpose::STANDARD.decode(text).ok().map(Into::into)
-        };
-        Self::new(pem.split("-----BEGIN CERTIFICATE-----").skip(1).filter_map(decode).collect())
+    fn add(&mut self, der: &[u8]) {
+        if self.store.add(der.into()).is_ok() {
+            self.fingerprints.push(digest(&SHA256, der));
+        }
+    }
+
+    /// The PEM readers of rustls and others take longer over a bundle than the handshake does. So
+    /// would touching the memory for all of it, which is why the buffers are reused.
+    pub fn from_pem(mut pem: impl BufRead) -> Self {
+        let mut roots = Self::empty();
+        let (mut piece, mut text, mut der) = (Vec::new(), String::new(), Vec::new());
+        let mut has_begun = false;
+        while pem.read_until(b'-', &mut piece).is_ok_and(|length| length > 0) {
+            let between_dashes = str::from_utf8(&piece[..piece.len() - 1]).unwrap_or_default();
+            if has_begun && !between_dashes.is_empty() {
+                text.clear();
+                text.extend(between_dashes.lines().map(str::trim));
+                der.clear();
+                if STANDARD.decode_vec(&text, &mut der).is_ok() {
+                    roots.add(&der);
+                }
+                has_begun = false;
+            }
+            has_begun |= between_dashes == "BEGIN CERTIFICATE";
+            piece.clear();
+        }
+        roots
     }
 
     pub fn is_empty(&self) -> bool {
@@ -77,8 +101,8 @@ impl Roots {
             Err(Error::InvalidCertificate(CertificateError::Other(problem)))
                 if format!("{problem:?}").contains("CaUsedAsEndEntity") =>
             {
-                let is_trusted =
-                    self.certificates.iter().any(|root| root.as_ref() == presented.as_ref());
+                let own = digest(&SHA256, presented);
+                let is_trusted = self.fingerprints.iter().any(|root| root.as_ref() == own.as_ref());
                 if is_trusted { Ok(()) } else { Err(CertificateError::UnknownIssuer.into()) }
             }
             verdict => verdict,
