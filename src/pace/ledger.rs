@@ -1,8 +1,8 @@
 //! `pace.json`: every site's queue, rewritten in place under its lock.
 //!
 //! It is JSON with one site to a line, and the latest to change comes last. A change parses its own
-//! line and moves those after it, so it stays quick among thousands. At most once a second a change
-//! parses the whole file instead, and prunes it.
+//! line and moves those after it, so it stays quick among thousands. The first line says when the
+//! whole file is next worth parsing, to prune it.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
 use super::queue::Queue;
@@ -24,7 +24,9 @@ use crate::sync::Guarded;
 
 const VERSION: u32 = 1;
 const IDLE: Duration = Duration::from_secs(3600);
-const PRUNE_EVERY: Duration = Duration::from_secs(1);
+/// Pruning is slow in a large file. It also finds damage, so it isn't put off for long.
+const SOONEST_PRUNING: Duration = Duration::from_secs(1);
+const LATEST_PRUNING: Duration = Duration::from_secs(60);
 /// In a file of more bytes than this, a queue goes as soon as its gap has passed.
 const CROWDED: u64 = 16 << 10;
 /// A larger file is not one that we wrote.
@@ -37,8 +39,15 @@ pub type Queues = BTreeMap<Site, Queue>;
 struct Document {
     version: u32,
     #[serde(default)]
-    pruned: Moment,
+    prune: Pruning,
     sites: Queues,
+}
+
+/// When the file is next due for pruning.
+#[derive(Default, Serialize, Deserialize)]
+struct Pruning {
+    at: Moment,
+    or_above_bytes: u64,
 }
 
 #[derive(Debug)]
@@ -107,11 +116,10 @@ impl Entry {
             }
             Ok::<_, io::Error>(())
         })?;
-        let now = Moment::now();
-        let is_in_order = ends.last.trim_ascii_end() == LAST_LINE
-            && parse(&[&ends.first, LAST_LINE].concat())
-                .is_some_and(|head| (head.pruned..head.pruned + PRUNE_EVERY).contains(&now));
         let end = ends.between.end;
+        let can_wait = |prune: Pruning| Moment::now() < prune.at && end <= prune.or_above_bytes;
+        let is_in_order = ends.last.trim_ascii_end() == LAST_LINE
+            && parse(&[&ends.first, LAST_LINE].concat()).is_some_and(|head| can_wait(head.prune));
         let (place, queue) = found.unwrap_or((end..end, Some(Queue::default())));
         Ok(queue.filter(|_| is_in_order).map(|queue| Self { queue, place, ends }))
     }
@@ -145,16 +153,25 @@ fn rewrite<T>(mut file: &File, change: impl FnOnce(&mut Queues, Moment) -> T) ->
     let result = change(&mut queues, now);
     queues.retain(|_, queue| is_worth_keeping(queue, now, size));
 
-    let head = format!("{{\"version\":{VERSION},\"pruned\":{},\"sites\":{{\n", now.micros());
-    let mut text = Vec::from(head.as_bytes());
-    queues.iter().try_for_each(|(site, queue)| push_line(&mut text, site, queue))?;
-    drop_first_comma(&mut text[head.len()..]);
-    write_to_end(file, text, 0, size).map(|()| result)
+    let mut lines = Vec::new();
+    queues.iter().try_for_each(|(site, queue)| push_line(&mut lines, site, queue))?;
+    drop_first_comma(&mut lines);
+    let first_to_go = queues.values().map(|queue| queue.matters_until(idle(size))).min();
+    let prune = serde_json::to_string(&Pruning {
+        at: first_to_go.unwrap_or(now).clamp(now + SOONEST_PRUNING, now + LATEST_PRUNING),
+        or_above_bytes: CROWDED + 2 * lines.len() as u64,
+    })?;
+    let head = format!("{{\"version\":{VERSION},\"prune\":{prune},\"sites\":{{\n");
+    write_to_end(file, [head.as_bytes(), &lines].concat(), 0, size).map(|()| result)
+}
+
+fn idle(file_size: u64) -> Duration {
+    if file_size > CROWDED { Duration::ZERO } else { IDLE }
 }
 
 fn is_worth_keeping(queue: &mut Queue, now: Moment, file_size: u64) -> bool {
     queue.expire(now);
-    !queue.is_spent(now, if file_size > CROWDED { Duration::ZERO } else { IDLE })
+    !queue.is_spent(now, idle(file_size))
 }
 
 /// The comma comes first, so that adding a line doesn't change the one before it.
@@ -243,6 +260,17 @@ mod tests {
             let whole = parse(&std::fs::read(ledger.path()).unwrap()).unwrap().sites;
             let turns = whole.into_iter().map(|(site, queue)| (site, queue.next_turn().unwrap()));
             assert_eq!(turns.collect::<BTreeMap<_, _>>(), expected);
+        }
+    }
+
+    #[test]
+    fn a_stream_of_new_sites_does_not_grow_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let ledger = Ledger::new(folder.path().join("pace.json"));
+        for n in 0..2000 {
+            let load = |queue: &mut Queue, now| *queue = rested(now, Duration::from_micros(1));
+            ledger.update(&site(&format!("site{n}.com")), load).unwrap();
+            assert!(ledger.path().metadata().unwrap().len() < 4 * CROWDED);
         }
     }
 

@@ -172,7 +172,12 @@ impl Queue {
         self.tickets.is_empty()
             && self.flight.is_none()
             && self.last_writes.is_empty()
-            && self.rest.is_none_or(|rest| now - rest.since >= rest.gap.max(idle).max(self.memory))
+            && now >= self.matters_until(idle)
+    }
+
+    /// When the last load is `idle` old, or a gap if that is longer.
+    pub fn matters_until(&self, idle: Duration) -> Moment {
+        self.rest.map_or(Moment::EPOCH, |rest| rest.since + rest.gap.max(idle).max(self.memory))
     }
 
     /// Drops what has outlived its lease, and clamps times that a clock step left in the future.
