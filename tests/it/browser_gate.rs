@@ -293,12 +293,20 @@ fn an_action_in_a_frame_meets_that_frames_rule() {
             "<iframe src=//{}/frame></iframe>",
             request.header("host").unwrap().replace(".com", ".org")
         )),
-        "/frame" => Reply::page(BUTTON),
-        _ => Reply::blocked("600"),
+        "/frame" => Reply::page("<button onclick=this.remove()>Go</button>"),
+        "/tab" => Reply::blocked("600"),
+        _ => Reply::blocked("86400"),
     });
     let user = User::of(&server);
     user.open(&[&server.url("/"), "--snapshot"]).run().ok();
+    // The frame's pause begins while the click is waiting on the tab's.
+    user.fetch(&[&server.url("/tab")]).run().exits(75);
+    let waiting = user.session(&["click", "@e1", "--max-wait", "1h"]).start().until_waiting();
     user.fetch(&[&server.url_on("example.org", "/private")]).run().exits(75);
+    user.harnery(&["pace", "forget", "example.com"]).run().ok();
+    waiting.finish().exits(75).says("example.org");
+
     user.session(&["click", "@e1"]).run().exits(75).says("example.org");
-    assert_eq!(server.paths(), ["/", "/frame", "/private"]);
+    assert_eq!(user.session(&["text"]).run().ok(), "Go\n");
+    assert_eq!(server.paths(), ["/", "/frame", "/tab", "/private"]);
 }

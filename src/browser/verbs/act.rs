@@ -27,15 +27,13 @@ impl Visit<'_> {
     pub fn act(&mut self, action: &Action, confirms: bool) -> Result<()> {
         // The page would take the action only after a load that is being held, wherever it leads.
         self.until(|state| !state.is_load_held())?;
-        let frames_turn =
-            self.frame_url(action)?.map(|url| self.await_rule(&url, action)).transpose()?;
-        let turn = self.await_rule(&self.tab(live_url)?, action)?;
+        let turns = self.await_rules(action)?;
         let (session, place) =
             self.tab(|tab| (tab.session.clone(), (tab.id.clone(), tab.commits, tab.url.clone())))?;
         self.bring_forward();
         self.errand(|errand| {
             (errand.is_action, errand.confirms) = (true, Some(confirms));
-            errand.waited += frames_turn.iter().chain([&turn]).map(Turn::waited).sum();
+            errand.waited += turns.iter().map(Turn::waited).sum::<Duration>();
             errand.loads.clear();
         });
         // The page's word that it has started a call comes before its reply to us. Interception's
@@ -75,6 +73,20 @@ impl Visit<'_> {
                 .state
                 .read(|state| state.errand_is(|e| !e.loads.is_empty()) || is_busy(state)),
         )
+    }
+
+    /// Waits on the rules of the tab, and of the target's frame.
+    fn await_rules(&mut self, action: &Action) -> Result<Vec<Turn>> {
+        let frame = self.frame_url(action)?;
+        let mut turns = Vec::new();
+        loop {
+            turns.extend(frame.as_ref().map(|url| self.await_rule(url, action)).transpose()?);
+            turns.push(self.await_rule(&self.tab(live_url)?, action)?);
+            // The frame's site may have asked for a pause during the wait for the tab's.
+            if frame.as_ref().map_or(Ok(None), |url| self.caller.gate.pause(url))?.is_none() {
+                return Ok(turns);
+            }
+        }
     }
 
     /// The origin of the frame that holds the action's target, if that is not the tab's own.
