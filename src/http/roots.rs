@@ -109,3 +109,24 @@ impl Roots {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_untidy_bundle_reads_as_a_clean_one() {
+        let pem = || rcgen::generate_simple_self_signed(["a.com".into()]).unwrap().cert.pem();
+        let (one, two) = (pem(), pem());
+        for bundle in [
+            format!("{one}{two}"),
+            format!("{}{}", one.trim(), two.trim()),
+            format!("{one}{two}").replace('\n', "\r\n  "),
+            format!("\u{feff}# A-Trust\n-----\n{one}\nsubject=caf\u{e9}-\n{two}"),
+            format!("{one}-----BEGIN CERTIFICATE-----\ncut short\n{two}"),
+            format!("{one}{}{two}", one.replace("CERTIFICATE", "PRIVATE KEY")),
+        ] {
+            assert_eq!(Roots::from_pem(bundle.as_bytes()).store.len(), 2, "{bundle}");
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! Several URLs in one `fetch`.
 
+use std::sync::{Arc, Barrier};
+
 use std::collections::HashSet;
 
 use rustix::process::Signal;
@@ -53,7 +55,9 @@ fn sites_run_side_by_side_and_a_second_run_sends_nothing() {
 
 #[test]
 fn bodies_come_out_whole_and_in_the_order_of_the_list() {
-    let body = |path: &str| path.repeat(400_000);
+    // Some are too large for memory, and the others together are.
+    let body =
+        |path: &str| path.repeat(if "/a/e/i/o/u".contains(path) { 400_000 } else { 250_000 });
     let server = Server::new(move |request| {
         Reply::ok(body(&request.path)).after(ms(if request.path == "/a" { 500 } else { 0 }))
     });
@@ -162,6 +166,26 @@ fn ctrl_c_leaves_no_half_file_and_keeps_the_cookies() {
     let left = files_under(&user.path("out"));
     assert!(left.len() == 1 && left[0].ends_with("whole"), "{left:?}");
     assert!(user.read("state/cookies.json").contains("kept"));
+}
+
+#[test]
+fn a_fatal_error_keeps_the_bodies_that_were_waiting_for_an_earlier_one() {
+    let jar_is_damaged = Arc::new(Barrier::new(2));
+    let go_on = Arc::clone(&jar_is_damaged);
+    let server = Server::new(move |request| {
+        if request.path == "/early" {
+            go_on.wait();
+        }
+        Reply::ok(&request.path)
+    });
+    let user = User::of(&server).gap(ENDLESS);
+    user.fetch(&[&server.url("/")]).run().ok();
+    let [early, late] = ["/early", "/late"].map(|path| server.url_on("localhost", path));
+    let list = user.fetch(&[&server.url("/held"), &early, &late, "--jobs", "1"]).start();
+    server.await_arrivals(2);
+    user.write("state/cookies.json", "damaged");
+    jar_is_damaged.wait();
+    assert_eq!(list.finish().exits(1).says("damaged").stdout(), "/early");
 }
 
 #[test]
