@@ -27,6 +27,8 @@ http {{
         location /logged {{ access_log arrivals.log arrivals; return 200 ok; }}
         location /cookie {{ add_header Set-Cookie "n=$request_id"; return 200 ok; }}
         location /block {{ add_header Retry-After 86400 always; return 429; }}
+        location /asset.js {{ add_header Cache-Control no-store; return 200 "let n$arg_n;"; }}
+        location /asset.gif {{ add_header Cache-Control no-store; empty_gif; }}
         location /gzip {{ add_header Content-Encoding gzip; }}
         location /br {{ add_header Content-Encoding br; }}
     }}
@@ -47,7 +49,7 @@ def install():
     sh(ROOT / "scripts/need", "nginx=nginx-light", "wget=wget", "chromium=chromium", "curl=curl",
        "openssl=openssl", "brotli=brotli", "npm=npm", "/usr/bin/time=time")
     sh("cargo", "install", "--quiet", "--locked", "--force", "--path", ROOT, "--root", TOOLS,
-       "--bin", "harnery", "--example", "gate")
+       "--bin", "harnery", "--examples")
     if shutil.which("micromamba") and not (TOOLS / "conda").exists():
         sh("micromamba", "create", "-qy", "-p", TOOLS / "conda", "-c", "conda-forge", "curl", "xh")
     if not (TOOLS / "node_modules").exists():
@@ -56,7 +58,7 @@ def install():
     agent = TOOLS / f"node_modules/agent-browser/bin/agent-browser-{platform.system().lower()}-{machine}"
     agent.chmod(0o755)
     path = f"{TOOLS}/bin:{TOOLS}/conda/bin:{os.environ['PATH']}:/usr/sbin"
-    found = {name: shutil.which(name, path=path) for name in ["harnery", "gate", "curl", "xh", "wget", "nginx", "chromium"]}
+    found = {name: shutil.which(name, path=path) for name in ["harnery", "bare", "gate", "curl", "xh", "wget", "nginx", "chromium"]}
     if not found["xh"]:
         raise SystemExit("Please install xh, or micromamba to fetch it from conda-forge.")
     return {**found, "agent-browser": str(agent)}
@@ -73,6 +75,12 @@ def table(rows):
     cells = "<tr><td>{0}<td><a href=/item/{0}>Item {0}</a><td>In stock since {0}<td><button>Buy</button>"
     body = "".join(cells.format(row) for row in range(rows))
     return f"<title>Shop</title><input id=q><button id=go>Go</button><table><tr><th>No<th>Item<th>Stock<th>{body}</table>"
+
+
+def article():
+    scripts = "".join(f"<script src=/asset.js?n={n}></script>" for n in range(10))
+    images = "".join(f"<img src=/asset.gif?n={n}>" for n in range(40))
+    return f"<title>Article</title>{scripts}{images}{prose(40_000)}"
 
 
 class Rig:
@@ -104,7 +112,8 @@ class Rig:
     def write_site(self):
         www = Path("www")
         www.mkdir()
-        for name, text in {"1k": prose(1000), "40k": prose(40_000), "5m": prose(5_000_000)}.items():
+        pages = {"1k": prose(1000), "40k": prose(40_000), "5m": prose(5_000_000), "article": article()}
+        for name, text in pages.items():
             (www / name).write_text(text)
         for rows in (50, 700, 7000):
             (www / f"rows{rows}").write_text(table(rows))
@@ -124,10 +133,10 @@ class Rig:
     def url(self, path, host="example.com", scheme="http"):
         return f"{scheme}://{host}:{getattr(self, scheme)}/{path}"
 
-    def spawn(self, words, env=None):
+    def spawn(self, words, env=None, also=()):
         quiet = [(os.POSIX_SPAWN_OPEN, fd, "/dev/null", os.O_RDWR, 0) for fd in (0, 1, 2)]
         program = self.programs.get(words[0], words[0])
-        return os.posix_spawn(program, [program, *words[1:]], {**self.env, **(env or {})}, file_actions=quiet)
+        return os.posix_spawn(program, [program, *words[1:]], {**self.env, **(env or {})}, file_actions=[*quiet, *also])
 
     def time(self, *commands, env=None, code=0):
         """Milliseconds for the commands, one after another."""
@@ -135,6 +144,13 @@ class Rig:
         for words in commands:
             status = os.waitstatus_to_exitcode(os.waitpid(self.spawn(words, env), 0)[1])
             assert status == code, f"{words} exited {status}"
+        return (time.perf_counter() - start) * 1000
+
+    def time_as_process(self, work):
+        """Milliseconds for a function, and for starting a program that does nothing."""
+        start = time.perf_counter()
+        self.time(["/bin/true"])
+        work()
         return (time.perf_counter() - start) * 1000
 
     def peak_mb(self, words, env=None):

@@ -20,8 +20,8 @@ def fetch(rig, *words):
     return ["harnery", "fetch", *rig.pins, *words]
 
 
-def url_list(rig, path, sites, pages=1):
-    urls = (rig.url(f"{path}?{page}", f"site{site}.com") for site in range(sites) for page in range(pages))
+def url_list(rig, path, sites, pages=1, suffix="com"):
+    urls = (rig.url(f"{path}?{page}", f"site{site}.{suffix}") for site in range(sites) for page in range(pages))
     Path("list").write_text("\n".join(urls))
     return fetch(rig, "--urls", "list")
 
@@ -42,10 +42,12 @@ def state(rig):
     cookies = [{"name": f"c{n}", "value": "v" * 60, "domain": f".site{n // 10}.com"} for n in range(4990)]
     cookies += [{"name": f"c{n}", "value": "v" * 60, "domain": ".example.com"} for n in range(10)]
     Path("cookies").write_text(json.dumps(cookies))
-    rig.time(["harnery", "cookies", "import", "cookies"], url_list(rig, "1k", 10_000), env=full)
-    rig.time(url_list(rig, "block", 1000), env=full, code=75)
+    rig.time(["harnery", "cookies", "import", "cookies"], env=full)
+    rig.time(url_list(rig, "block", 1000, suffix="org"), env=full, code=75)
+    # With a gap of an hour, none of the sites can leave the ledger.
+    rig.time(url_list(rig, "1k", 10_000), env=home(rig, "full", 3_600_000))
 
-    heading("Command", "No state", "5,000 cookies, 1,000 rules, after 10,000 sites", "Ratio")
+    heading("Command", "No state", "5,000 cookies, 1,000 rules, 10,000 sites", "Ratio")
     for work, words, rounds in [
         ("`fetch`, 40 KB", fetch(rig, rig.url("40k")), 300),
         ("`fetch` that is given a cookie", fetch(rig, rig.url("cookie")), 100),
@@ -60,6 +62,18 @@ def state(rig):
         row(work, ms(times["empty"]), ms(times["full"]), f"{times['full'] / times['empty']:.2f}")
     turns = [int(subprocess.check_output(rig.programs["gate"], env=env)) for env in (empty, full)]
     row("A turn through the library", *(f"{micros} µs" for micros in turns), f"{turns[1] / turns[0]:.2f}")
+    jars = {name: Path(name, "cookies.json").read_bytes() for name in ("empty", "full")}
+    times = rig.medians({name: partial(replace_file, jar) for name, jar in jars.items()}, 100, rest=0.002)
+    row("The disk alone, to replace the jar", ms(times["empty"]), ms(times["full"]), "")
+
+
+def replace_file(contents):
+    name, start = f"size{len(contents)}", time.perf_counter()
+    with open("draft", "wb", buffering=0) as draft:
+        draft.write(contents)
+        os.fdatasync(draft)
+    os.rename("draft", name)
+    return (time.perf_counter() - start) * 1000
 
 
 def gaps_at_server():
@@ -86,6 +100,8 @@ def pacing(rig):
         peak = rig.peak_mb(url_list(rig, "logged", sites, pages), home(rig, f"list{sites}", 1000))
         took = time.perf_counter() - start
         row(f"{sites * pages:,} URLs on {sites:,} sites, 1 s gap", f"{took:.2f} s, {peak:.0f} MB, {gaps_at_server()}")
+    took = rig.time(url_list(rig, "1k", 10_000), env={**home(rig, "wide", 3000), "HARNERY_PACE_MAX_MS": "9000"})
+    row("10,000 URLs on 10,000 sites, default gap", f"{took / 1000:.2f} s")
     for sites in (2500, 10_000):
         took = rig.time(url_list(rig, "1k", sites, 10), env=home(rig, f"rush{sites}"))
         row(f"{sites * 10:,} URLs on {sites:,} sites, no gap", f"{took / 1000:.2f} s")
