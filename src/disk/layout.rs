@@ -57,21 +57,22 @@ impl<R: Record> Contents<R> {
     /// Reads a file that [`Self::write`] laid out, and parses only the lines that mention the site.
     pub fn scan(&mut self, file: File, site: Option<&str>) -> Result<()> {
         let mut taken = Vec::new();
-        let ends = lines::search(&file, site.unwrap_or_default().as_bytes(), |place, line| {
-            let json = line.strip_suffix(b",\n").unwrap_or(line);
-            let record: R = serde_json::from_slice(json).map_err(terse)?;
-            if site.is_none_or(|site| record.site() == site) {
-                self.chosen.push(record);
-                taken.push(place);
-            }
-            anyhow::Ok(())
-        })?;
-        let fields = ends.last.strip_prefix(b"],").unwrap_or(b"}");
+        let outline =
+            lines::search(&file, 0, site.unwrap_or_default().as_bytes(), |place, line| {
+                let json = line.strip_suffix(b",\n").unwrap_or(line);
+                let record: R = serde_json::from_slice(json).map_err(terse)?;
+                if site.is_none_or(|site| record.site() == site) {
+                    self.chosen.push(record);
+                    taken.push(place);
+                }
+                anyhow::Ok(())
+            })?;
+        let fields = outline.last_line.strip_prefix(b"],").unwrap_or(b"}");
         self.fields = serde_json::from_slice(&[b"{", fields].concat()).map_err(terse)?;
 
         // A run stops short of its last line's end, which has a comma unless it ends the list.
-        let starts = [ends.between.start].into_iter().chain(taken.iter().map(|line| line.end));
-        let stops = taken.iter().map(|line| line.start - 2).chain([ends.between.end - 1]);
+        let starts = [outline.searched.start].into_iter().chain(taken.iter().map(|line| line.end));
+        let stops = taken.iter().map(|line| line.start - 2).chain([outline.searched.end - 1]);
         let runs = starts.zip(stops).map(|(start, stop)| start..stop);
         self.unparsed = Some((file, runs.filter(|run| !run.is_empty()).collect()));
         Ok(())

@@ -1,6 +1,6 @@
 //! Finding a few lines in a large file, without looking at the others one by one.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use memchr::memmem::Finder;
@@ -8,26 +8,26 @@ use memchr::{memchr, memrchr};
 
 const BLOCK: usize = 32 << 10;
 
-/// A file's first and last lines, with their line ends.
-#[derive(Default)]
-pub struct Ends {
-    pub first: Vec<u8>,
-    pub last: Vec<u8>,
-    /// Where the lines between them are.
-    pub between: Range<u64>,
+/// What is known of the file besides the lines that were found.
+pub struct Outline {
+    /// Where the lines are that were searched.
+    pub searched: Range<u64>,
+    pub last_line: Vec<u8>,
 }
 
-/// Gives `visit` each line that holds `word`, with its place, apart from the first and the last.
+/// Gives `visit` each line that holds `word`, with its place. The search begins after the line that
+/// `from` is in, and ends before the last line.
 pub fn search<E: From<io::Error>>(
-    file: impl Read,
+    mut file: impl Read + Seek,
+    from: u64,
     word: &[u8],
     mut visit: impl FnMut(Range<u64>, &[u8]) -> Result<(), E>,
-) -> Result<Ends, E> {
+) -> Result<Outline, E> {
     let word = Finder::new(word);
+    file.seek(SeekFrom::Start(from))?;
     // Small, so that blocks are read past it rather than through it.
     let mut reader = BufReader::with_capacity(1024, file);
-    let mut first = Vec::new();
-    let start = reader.read_until(b'\n', &mut first)? as u64;
+    let start = from + reader.skip_until(b'\n')? as u64;
     let (mut block, mut block_start) = (Vec::with_capacity(BLOCK + 1024), start);
     while reader.by_ref().take(BLOCK as u64).read_to_end(&mut block)? > 0 {
         reader.read_until(b'\n', &mut block)?;
@@ -42,7 +42,7 @@ pub fn search<E: From<io::Error>>(
         block_start += lines.len() as u64;
         block.drain(..lines.len());
     }
-    Ok(Ends { first, last: block, between: start..block_start })
+    Ok(Outline { searched: start..block_start, last_line: block })
 }
 
 fn start_of_line(text: &[u8], at: usize) -> usize {
@@ -72,19 +72,19 @@ mod tests {
             let part = |place: Range<u64>| &text[place.start as usize..place.end as usize];
 
             for word in ["word", ""] {
+                let skipped = random.usize(..=count);
+                let from = lines[..skipped].concat().len() + random.usize(..lines[skipped].len());
                 let mut found = Vec::new();
-                let ends = search::<io::Error>(text.as_bytes(), word.as_bytes(), |place, line| {
+                let visit = |place: Range<u64>, line: &[u8]| {
                     assert_eq!(part(place.clone()).as_bytes(), line);
                     found.push(part(place));
-                    Ok(())
-                });
-                let (ends, inner) = (ends.unwrap(), &lines[1..=count]);
-                assert!(inner.iter().filter(|line| line.contains(word)).eq(found));
-                assert_eq!(part(ends.between), inner.concat());
-                assert_eq!(
-                    [ends.first, ends.last],
-                    [lines[0].as_bytes(), lines[count + 1].as_bytes()]
-                );
+                    Ok::<_, io::Error>(())
+                };
+                let outline = search(io::Cursor::new(&text), from as u64, word.as_bytes(), visit);
+                let (outline, searched) = (outline.unwrap(), &lines[skipped + 1..=count]);
+                assert!(searched.iter().filter(|line| line.contains(word)).eq(found));
+                assert_eq!(part(outline.searched), searched.concat());
+                assert_eq!(outline.last_line, lines[count + 1].as_bytes());
             }
         }
     }

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -18,8 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::moment::Moment;
 use super::queue::Queue;
 use super::site::Site;
-use crate::disk::lines::{self, Ends};
-use crate::disk::{self, Lock};
+use crate::disk::{self, Lock, lines};
 use crate::sync::Guarded;
 
 const VERSION: u32 = 1;
@@ -31,6 +30,9 @@ const LATEST_PRUNING: Duration = Duration::from_secs(60);
 const CROWDED: u64 = 16 << 10;
 /// A larger file is not one that we wrote.
 const LARGEST: u64 = 64 << 20;
+/// A site that has just been used is within this many bytes of the end, so those are searched first.
+const RECENT: u64 = 16 << 10;
+const LONGEST_HEAD: u64 = 256;
 const LAST_LINE: &[u8] = b"}}";
 
 pub type Queues = BTreeMap<Site, Queue>;
@@ -102,26 +104,39 @@ impl Ledger {
 struct Entry {
     queue: Queue,
     place: Range<u64>,
-    ends: Ends,
+    /// Where the lines of all the sites are.
+    sites: Range<u64>,
+    file_size: u64,
 }
 
 impl Entry {
     /// `None` if the file is due for pruning, or is not as we lay it out.
     fn find(file: &File, site: &Site) -> io::Result<Option<Self>> {
+        let mut head = Vec::new();
+        BufReader::new(file.take(LONGEST_HEAD)).read_until(b'\n', &mut head)?;
+        let file_size = file.metadata()?.len();
+        let prune = parse(&[&head, LAST_LINE].concat()).map(|head| head.prune).unwrap_or_default();
+        if Moment::now() >= prune.at || file_size > prune.or_above_bytes {
+            return Ok(None);
+        }
         let key = serde_json::to_string(site)? + ":";
         let mut found = None;
-        let ends = lines::search(file.take(LARGEST), key.as_bytes(), |place, line| {
-            if let Some(json) = line[1..].strip_prefix(key.as_bytes()) {
-                found = Some((place, serde_json::from_slice(json).ok()));
+        let mut start = file_size.saturating_sub(RECENT);
+        let outline = loop {
+            let outline = lines::search(file, start, key.as_bytes(), |place, line| {
+                if let Some(json) = line[1..].strip_prefix(key.as_bytes()) {
+                    found = Some((place, serde_json::from_slice(json).ok()));
+                }
+                Ok::<_, io::Error>(())
+            })?;
+            if found.is_some() || std::mem::take(&mut start) == 0 {
+                break outline;
             }
-            Ok::<_, io::Error>(())
-        })?;
-        let end = ends.between.end;
-        let can_wait = |prune: Pruning| Moment::now() < prune.at && end <= prune.or_above_bytes;
-        let is_in_order = ends.last.trim_ascii_end() == LAST_LINE
-            && parse(&[&ends.first, LAST_LINE].concat()).is_some_and(|head| can_wait(head.prune));
-        let (place, queue) = found.unwrap_or((end..end, Some(Queue::default())));
-        Ok(queue.filter(|_| is_in_order).map(|queue| Self { queue, place, ends }))
+        };
+        let sites = head.len() as u64..outline.searched.end;
+        let (place, queue) = found.unwrap_or((sites.end..sites.end, Some(Queue::default())));
+        let queue = queue.filter(|_| outline.last_line.trim_ascii_end() == LAST_LINE);
+        Ok(queue.map(|queue| Self { queue, place, sites, file_size }))
     }
 
     fn update<T>(
@@ -130,8 +145,7 @@ impl Entry {
         site: &Site,
         change: impl FnOnce(&mut Queue, Moment) -> T,
     ) -> io::Result<T> {
-        let (now, sites) = (Moment::now(), &self.ends.between);
-        let size = sites.end + self.ends.last.len() as u64;
+        let (now, sites, size) = (Moment::now(), &self.sites, self.file_size);
         let result = change(&mut self.queue, now);
         let mut text = vec![0; (sites.end - self.place.end) as usize];
         file.read_exact_at(&mut text, self.place.end)?;
@@ -247,9 +261,12 @@ mod tests {
         let ledger = Ledger::new(folder.path().join("pace.json"));
         // The single-label hosts have the names of a queue's fields.
         let sites = ["a.com", "aa.com", "a.co", "rest", "gap", "[::1]"].map(site);
+        let crowd = (0..500).map(|n| site(&format!("site{n}.com")));
+        let sites: Vec<_> = sites.into_iter().chain(crowd).collect();
         let (mut expected, mut random) = (BTreeMap::new(), fastrand::Rng::with_seed(1));
-        for _ in 0..2000 {
-            let site = &sites[random.usize(..sites.len())];
+        for step in 0..2500 {
+            // A few at first, so that the file is often empty, and then more than are recent.
+            let site = &sites[random.usize(..if step < 1000 { 6 } else { sites.len() })];
             let gap = random.bool().then(|| MINUTE * 10u32.pow(random.u32(..5)));
             let change = |queue: &mut Queue, now| {
                 assert_eq!(queue.next_turn(), expected.remove(site));
