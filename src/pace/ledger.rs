@@ -1,56 +1,27 @@
 //! `pace.json`: every site's queue, rewritten in place under its lock.
 //!
-//! It is JSON with one site to a line, and the latest to change comes last. A change parses its own
-//! line and moves those after it, so it stays quick among thousands. The first line says when the
-//! whole file is next worth parsing, to prune it.
+//! A change parses only its own site's line, so it stays quick among thousands. Now and then one
+//! parses the whole file instead, and prunes it.
+
+mod entry;
+mod layout;
+mod pruning;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
-use std::ops::Range;
-use std::os::unix::fs::FileExt;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
 use super::queue::Queue;
 use super::site::Site;
-use crate::disk::{self, Lock, lines};
+use crate::disk::{self, Lock};
 use crate::sync::Guarded;
-
-const VERSION: u32 = 1;
-const IDLE: Duration = Duration::from_secs(3600);
-/// Pruning is slow in a large file. It also finds damage, so it isn't put off for long.
-const SOONEST_PRUNING: Duration = Duration::from_secs(1);
-const LATEST_PRUNING: Duration = Duration::from_secs(60);
-/// In a file of more bytes than this, a queue goes as soon as its gap has passed.
-const CROWDED: u64 = 16 << 10;
-/// A larger file is not one that we wrote.
-const LARGEST: u64 = 64 << 20;
-/// A site that has just been used is within this many bytes of the end, so those are searched first.
-const RECENT: u64 = 16 << 10;
-const LONGEST_HEAD: u64 = 256;
-const LAST_LINE: &[u8] = b"}}";
+use entry::Entry;
+use pruning::NextPruning;
 
 pub type Queues = BTreeMap<Site, Queue>;
-
-#[derive(Deserialize)]
-struct Document {
-    version: u32,
-    #[serde(default)]
-    prune: Pruning,
-    sites: Queues,
-}
-
-/// When the file is next due for pruning.
-#[derive(Default, Serialize, Deserialize)]
-struct Pruning {
-    at: Moment,
-    or_above_bytes: u64,
-}
 
 #[derive(Debug)]
 pub struct Ledger {
@@ -70,7 +41,7 @@ impl Ledger {
 
     /// The queues as far as they can be known without the lock.
     pub fn peek(&self) -> Queues {
-        let read = || parse(&read_all(&File::open(&self.path).ok()?).ok()?);
+        let read = || layout::parse(&layout::read_all(&File::open(&self.path).ok()?).ok()?);
         // A second look gets past a writer that was caught in the act.
         read().or_else(read).map(|document| document.sites).unwrap_or_default()
     }
@@ -100,132 +71,26 @@ impl Ledger {
     }
 }
 
-/// A site's line. For a new site it is an empty one at the end.
-struct Entry {
-    queue: Queue,
-    place: Range<u64>,
-    /// Where the lines of all the sites are.
-    sites: Range<u64>,
-    file_size: u64,
-}
-
-impl Entry {
-    /// `None` if the file is due for pruning, or is not as we lay it out.
-    fn find(file: &File, site: &Site) -> io::Result<Option<Self>> {
-        let mut head = Vec::new();
-        BufReader::new(file.take(LONGEST_HEAD)).read_until(b'\n', &mut head)?;
-        let file_size = file.metadata()?.len();
-        let prune = parse(&[&head, LAST_LINE].concat()).map(|head| head.prune).unwrap_or_default();
-        if Moment::now() >= prune.at || file_size > prune.or_above_bytes {
-            return Ok(None);
-        }
-        let key = serde_json::to_string(site)? + ":";
-        let mut found = None;
-        let mut start = file_size.saturating_sub(RECENT);
-        let outline = loop {
-            let outline = lines::search(file, start, key.as_bytes(), |place, line| {
-                if let Some(json) = line[1..].strip_prefix(key.as_bytes()) {
-                    found = Some((place, serde_json::from_slice(json).ok()));
-                }
-                Ok::<_, io::Error>(())
-            })?;
-            if found.is_some() || std::mem::take(&mut start) == 0 {
-                break outline;
-            }
-        };
-        let sites = head.len() as u64..outline.searched.end;
-        let (place, queue) = found.unwrap_or((sites.end..sites.end, Some(Queue::default())));
-        let queue = queue.filter(|_| outline.last_line.trim_ascii_end() == LAST_LINE);
-        Ok(queue.map(|queue| Self { queue, place, sites, file_size }))
-    }
-
-    fn update<T>(
-        mut self,
-        file: &File,
-        site: &Site,
-        change: impl FnOnce(&mut Queue, Moment) -> T,
-    ) -> io::Result<T> {
-        let (now, sites, size) = (Moment::now(), &self.sites, self.file_size);
-        let result = change(&mut self.queue, now);
-        let mut text = vec![0; (sites.end - self.place.end) as usize];
-        file.read_exact_at(&mut text, self.place.end)?;
-        if is_worth_keeping(&mut self.queue, now, size) {
-            push_line(&mut text, site, &self.queue)?;
-        }
-        if self.place.start == sites.start {
-            drop_first_comma(&mut text);
-        }
-        write_to_end(file, text, self.place.start, size).map(|()| result)
-    }
-}
-
-fn rewrite<T>(mut file: &File, change: impl FnOnce(&mut Queues, Moment) -> T) -> io::Result<T> {
-    file.rewind()?;
-    let old = read_all(file)?;
-    let mut queues = parse(&old).map(|document| document.sites).unwrap_or_default();
+fn rewrite<T>(file: &File, change: impl FnOnce(&mut Queues, Moment) -> T) -> io::Result<T> {
+    let old = layout::read_all(file)?;
+    let mut queues = layout::parse(&old).map(|document| document.sites).unwrap_or_default();
     let (now, size) = (Moment::now(), old.len() as u64);
     let result = change(&mut queues, now);
-    queues.retain(|_, queue| is_worth_keeping(queue, now, size));
+    queues.retain(|_, queue| pruning::keeps(queue, now, size));
 
     let mut lines = Vec::new();
-    queues.iter().try_for_each(|(site, queue)| push_line(&mut lines, site, queue))?;
-    drop_first_comma(&mut lines);
-    let first_to_go = queues.values().map(|queue| queue.matters_until(idle(size))).min();
-    let prune = serde_json::to_string(&Pruning {
-        at: first_to_go.unwrap_or(now).clamp(now + SOONEST_PRUNING, now + LATEST_PRUNING),
-        or_above_bytes: CROWDED + 2 * lines.len() as u64,
-    })?;
-    let head = format!("{{\"version\":{VERSION},\"prune\":{prune},\"sites\":{{\n");
-    write_to_end(file, [head.as_bytes(), &lines].concat(), 0, size).map(|()| result)
-}
-
-fn idle(file_size: u64) -> Duration {
-    if file_size > CROWDED { Duration::ZERO } else { IDLE }
-}
-
-fn is_worth_keeping(queue: &mut Queue, now: Moment, file_size: u64) -> bool {
-    queue.expire(now);
-    !queue.is_spent(now, idle(file_size))
-}
-
-/// The comma comes first, so that adding a line doesn't change the one before it.
-fn push_line(text: &mut Vec<u8>, site: &Site, queue: &Queue) -> io::Result<()> {
-    text.push(b',');
-    serde_json::to_writer(&mut *text, site)?;
-    text.push(b':');
-    serde_json::to_writer(&mut *text, queue)?;
-    text.push(b'\n');
-    Ok(())
-}
-
-fn drop_first_comma(lines: &mut [u8]) {
-    if let Some(comma) = lines.first_mut() {
-        *comma = b' ';
-    }
-}
-
-fn write_to_end(file: &File, mut text: Vec<u8>, start: u64, old_size: u64) -> io::Result<()> {
-    text.extend(LAST_LINE);
-    let size = start + text.len() as u64;
-    // Spaces cover the old tail, so that the file is valid even if we die before cutting it.
-    text.resize((size.max(old_size) - start) as usize, b' ');
-    file.write_all_at(&text, start)?;
-    if old_size > size + 1024 { file.set_len(size) } else { Ok(()) }
-}
-
-fn read_all(file: &File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(4096);
-    file.take(LARGEST).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-fn parse(bytes: &[u8]) -> Option<Document> {
-    let document: Document = serde_json::from_str(str::from_utf8(bytes).ok()?).ok()?;
-    (document.version == VERSION).then_some(document)
+    queues.iter().try_for_each(|(site, queue)| layout::push_line(&mut lines, site, queue))?;
+    layout::drop_first_comma(&mut lines);
+    let next = NextPruning::after(&queues, now, size, lines.len() as u64);
+    layout::write_to_end(file, [layout::head(&next)?, lines].concat(), 0, size).map(|()| result)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
+    use super::layout::parse;
+    use super::pruning::CROWDED;
     use super::*;
     use crate::pace::queue::Claim;
     use crate::pace::{Origin, parse_url};
@@ -251,7 +116,7 @@ mod tests {
             [(few, 3599, true), (few, 3600, false), (many, 59, true), (many, 60, false)]
         {
             let now = Moment::EPOCH + Duration::from_secs(second);
-            assert_eq!(is_worth_keeping(&mut rested(Moment::EPOCH, MINUTE), now, size), stays);
+            assert_eq!(pruning::keeps(&mut rested(Moment::EPOCH, MINUTE), now, size), stays);
         }
     }
 
