@@ -36,12 +36,19 @@ def fetch(rig):
     race("5 MB in brotli", "br", 30, peers=["xh"])
     race("500 MB", "500m", 15)
 
-    urls = [rig.url(f"1k?{n}", "127.0.0.1") for n in range(5000)]
-    Path("urls").write_text("\n".join(urls))
-    Path("curl-urls").write_text("".join(f"url={url}\n" for url in urls))
-    lists = {"harnery": ["harnery", "fetch", "--urls", "urls"], "curl -Z": ["curl", "-sZ", "-K", "curl-urls"]}
-    lists["bare"] = ["bare", "urls"]
-    report("5,000 pages of 1 KB", rig.medians({name: partial(rig.time, words) for name, words in lists.items()}, 31))
+    def race_list(work, path, count, rounds, scheme="http"):
+        urls = [rig.url(f"{path}?{n}", "127.0.0.1", scheme) for n in range(count)]
+        Path("urls").write_text("\n".join(urls))
+        Path("curl-urls").write_text("".join(f"url={url}\n" for url in urls))
+        lists = {"harnery": ["harnery", "fetch", "--urls", "urls"], "curl -Z": ["curl", "-sZ", "-K", "curl-urls"]}
+        if scheme == "http":
+            lists["bare"] = ["bare", "urls"]
+        report(work, rig.medians({name: partial(rig.time, words) for name, words in lists.items()}, rounds))
+
+    race_list("5,000 pages of 1 KB", "1k", 5000, 31)
+    race_list("5,000 pages of 1 KB, HTTPS", "1k", 5000, 15, "https")
+    race_list("3,000 pages of 40 KB", "40k", 3000, 15)
+    race_list("100 pages of 5 MB", "5m", 100, 7)
     print(f"\nA 1 GB body streams in {rig.peak_mb(['harnery', 'fetch', *rig.pins, rig.url('1g')]):.1f} MB.")
 
 

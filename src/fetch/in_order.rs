@@ -16,6 +16,8 @@ use crate::output;
 /// How much of one body, and of all the early ones, stays in memory before it goes to a file.
 const BODY_IN_MEMORY: usize = 512 << 10;
 const EARLY_IN_MEMORY: usize = 8 << 20;
+/// How many early bodies may stay in files of their own, of which a process can open only so many.
+const EARLY_FILES: usize = 32;
 
 pub fn spool() -> SpooledTempFile {
     tempfile::spooled_tempfile(BODY_IN_MEMORY)
@@ -28,20 +30,22 @@ pub struct InOrder {
     /// Bodies that arrived before their turn, by their index.
     early: BTreeMap<usize, Early>,
     in_memory: usize,
-    /// One file for all that don't fit in memory, since a process may open only so many.
+    in_files: usize,
+    /// One file for the early bodies that are past those limits.
     store: SpooledTempFile,
 }
 
 enum Early {
     InMemory(Vec<u8>),
+    InFile(File),
     Stored(Range<u64>),
 }
 
 impl InOrder {
     pub fn new() -> Result<Self> {
-        let stdout = BufWriter::with_capacity(64 << 10, output::raw_stdout()?);
+        let stdout = BufWriter::with_capacity(32 << 10, output::raw_stdout()?);
         let store = tempfile::spooled_tempfile(0);
-        Ok(Self { stdout, next: 0, early: BTreeMap::new(), in_memory: 0, store })
+        Ok(Self { stdout, next: 0, early: BTreeMap::new(), in_memory: 0, in_files: 0, store })
     }
 
     /// Every index must be put once, with an empty body if it has none.
@@ -71,6 +75,10 @@ impl InOrder {
                 self.in_memory += bytes.get_ref().len();
                 Ok(Early::InMemory(bytes.into_inner()))
             }
+            SpooledData::OnDisk(file) if self.in_files < EARLY_FILES => {
+                self.in_files += 1;
+                Ok(Early::InFile(file))
+            }
             body => {
                 let start = self.store.seek(SeekFrom::End(0))?;
                 pour(body, &mut self.store)?;
@@ -95,6 +103,10 @@ impl InOrder {
             Early::InMemory(bytes) => {
                 self.in_memory -= bytes.len();
                 self.stdout.write_all(&bytes)
+            }
+            Early::InFile(file) => {
+                self.in_files -= 1;
+                pour(SpooledData::OnDisk(file), &mut self.stdout)
             }
             Early::Stored(range) => {
                 self.store.seek(SeekFrom::Start(range.start))?;

@@ -15,6 +15,7 @@ use url::Url;
 
 use super::deliver::{Line, Presentation};
 use super::in_order::{self, InOrder};
+use super::lane::{Entry, Lane};
 use super::names;
 use super::progress::Progress;
 use super::schedule::{Schedule, Urgency};
@@ -33,19 +34,6 @@ pub struct Options {
     pub folder: Option<PathBuf>,
     pub skip_existing: bool,
     pub jobs: usize,
-}
-
-/// A URL and its index in the list.
-type Entry = (usize, Url);
-
-/// URLs that are fetched one after another.
-struct Lane {
-    id: usize,
-    entries: VecDeque<Entry>,
-    /// The first entry's load, while the gate holds it.
-    load: Option<Box<Load>>,
-    /// The gap that the first entry sat out before it came to the gate.
-    rested: Duration,
 }
 
 struct List {
@@ -83,8 +71,8 @@ pub fn run(
     let interrupted = Arc::clone(&list);
     interrupt::on_interrupt(move || interrupted.keep_what_was_fetched());
 
-    let lanes = list.plan(urls)?;
-    list.work_through(lanes);
+    list.plan(urls)?;
+    list.work_through();
     // A fatal error leaves bodies waiting for earlier ones that will never come.
     let flushed = list.bodies.guard().flush();
     list.fetcher.save_cookies()?;
@@ -95,23 +83,19 @@ pub fn run(
 }
 
 impl List {
-    /// Puts the URLs into lanes, and returns how many there are.
-    fn plan(&self, urls: Vec<Url>) -> Result<usize> {
-        let mut lanes: BTreeMap<(Site, usize), VecDeque<Entry>> = BTreeMap::new();
+    /// Puts the URLs into lanes.
+    fn plan(&self, urls: Vec<Url>) -> Result<()> {
+        let mut groups: BTreeMap<(Site, bool), VecDeque<Entry>> = BTreeMap::new();
         for (index, url) in urls.into_iter().enumerate() {
-            if self.skip(index, &url)? {
-                continue;
+            if !self.skip(index, &url)? {
+                let is_exempt = self.fetcher.gate.policy().is_exempt(&url);
+                groups.entry((Site::of(&url), is_exempt)).or_default().push_back((index, url));
             }
-            // Only an exempt host gets several requests at once.
-            let is_exempt = self.fetcher.gate.policy().is_exempt(&url);
-            let strand = if is_exempt { index % self.options.jobs } else { 0 };
-            lanes.entry((Site::of(&url), strand)).or_default().push_back((index, url));
         }
-        let mut lanes: Vec<_> = lanes.into_values().collect();
-        lanes.sort_by_key(|entries| entries[0].0);
-        let count = lanes.len();
-        lanes.into_iter().for_each(|entries| self.open_lane(entries));
-        Ok(count)
+        let mut groups: Vec<_> = groups.into_values().collect();
+        groups.sort_by_key(|entries| entries[0].0);
+        groups.into_iter().for_each(|entries| self.open_lanes(entries));
+        Ok(())
     }
 
     /// Says whether the URL is one to skip, and reports it if so.
@@ -124,7 +108,8 @@ impl List {
         self.print(index, &line, in_order::spool()).map(|()| true)
     }
 
-    fn work_through(&self, lanes: usize) {
+    fn work_through(&self) {
+        let lanes = self.progress.guard().lane_ends.len();
         let (working, all_done) = mpsc::channel::<()>();
         thread::scope(|scope| {
             for _ in 0..self.options.jobs.min(lanes) {
@@ -156,41 +141,44 @@ impl List {
         });
     }
 
-    fn open_lane(&self, entries: VecDeque<Entry>) {
+    fn open_lanes(&self, entries: VecDeque<Entry>) {
+        let Some((_, first)) = entries.front() else { return };
+        // Only an exempt host gets several requests at once.
+        let is_exempt = self.fetcher.gate.policy().is_exempt(first);
+        let count = if is_exempt { self.options.jobs.min(entries.len()) } else { 1 };
         let mut progress = self.progress.guard();
-        let id = progress.lane_ends.len();
-        progress.lane_ends.push(Instant::now());
+        let ids = progress.lane_ends.len()..progress.lane_ends.len() + count;
+        progress.lane_ends.resize(ids.end, Instant::now());
         drop(progress);
-        self.put_back(
-            Lane { id, entries, load: None, rested: Duration::ZERO },
-            Duration::ZERO,
-            Duration::ZERO,
-        );
+        for lane in Lane::sharing(entries, ids) {
+            self.put_back(lane, Duration::ZERO, Duration::ZERO);
+        }
     }
 
     /// Schedules the lane for `look_in` from now. Its next load is about `wait` away.
     fn put_back(&self, lane: Lane, look_in: Duration, wait: Duration) {
-        let gap = lane.entries.front().map(|(_, url)| self.fetcher.gate.policy().usual_gap(url));
-        let gaps = gap.map(|gap| wait + gap.saturating_mul(lane.entries.len() as u32 - 1));
+        let policy = self.fetcher.gate.policy();
+        let gaps =
+            lane.peek(|url, later| wait + policy.usual_gap(url).saturating_mul(later as u32));
         let now = Instant::now();
         self.progress.guard().lane_ends[lane.id] =
             gaps.and_then(|g| now.checked_add(g)).unwrap_or(now);
-        if !lane.entries.is_empty() {
-            let urgency = if lane.load.is_some() { Urgency::Queued } else { Urgency::Resting };
+        if gaps.is_some() {
+            let urgency = if lane.held.is_some() { Urgency::Queued } else { Urgency::Resting };
             self.schedule.add(lane, look_in, urgency);
         }
     }
 
-    /// Takes the lane's first URL as far as the gate allows. An error ends the whole list.
+    /// Takes the lane's next URL as far as the gate allows. An error ends the whole list.
     fn advance(&self, mut lane: Lane) -> Result<()> {
-        let Some((index, url)) = lane.entries.pop_front() else { return Ok(()) };
+        let Some(((index, url), load)) = lane.take() else { return Ok(()) };
         // An earlier line may have been the same URL.
-        if lane.load.is_none() && self.skip(index, &url)? {
+        if load.is_none() && self.skip(index, &url)? {
             self.rest(lane, Duration::ZERO);
             return Ok(());
         }
         let mut line = Line::new(&url);
-        let load = lane.load.take().map_or_else(|| self.begin(&url), Ok);
+        let load = load.map_or_else(|| self.begin(&url), Ok);
         let stepped = load.and_then(|mut load| {
             let step = load.advance(&self.fetcher, || ());
             line.summary.add_wait(lane.rested + load.waited());
@@ -201,10 +189,11 @@ impl List {
         let delivered = match stepped {
             Ok((Step::Held(wait), load)) => {
                 if wait.is_new && matches!(wait.reason, Reason::Deadline(_)) {
-                    self.let_other_origins_pass(&mut lane, &Origin::of(&url));
+                    // A pause belongs to one origin, so the site's others get lanes of their own.
+                    self.open_lanes(lane.keep_only(&Origin::of(&url)));
                 }
-                lane.entries.push_front((index, url));
-                self.put_back(Lane { load: Some(load), ..lane }, wait.poll_in, wait.remaining);
+                lane.held = Some(((index, url), load));
+                self.put_back(lane, wait.poll_in, wait.remaining);
                 return Ok(());
             }
             Ok((Step::Done(response), _)) => {
@@ -233,25 +222,18 @@ impl List {
 
     /// In a list of many sites a lane sits out its own gap before it queues, which keeps the ledger
     /// small. Otherwise it queues at once, where `pace ls` and `pace forget` reach it.
-    fn rest(&self, lane: Lane, gap: Duration) {
-        let is_crowded = self.progress.guard().lane_ends.len() > MANY_LANES;
-        let next = lane.entries.front().map(|(_, url)| url).filter(|_| is_crowded);
-        let gap =
-            next.map_or(Duration::ZERO, |next| gap.min(self.fetcher.gate.policy().usual_gap(next)));
-        if let Some(next) = next.filter(|_| !gap.is_zero()) {
-            self.console.event_under_progress(&Event::Waiting(Wait::for_gap(Site::of(next), gap)));
+    fn rest(&self, mut lane: Lane, gap: Duration) {
+        let is_crowded = !gap.is_zero() && self.progress.guard().lane_ends.len() > MANY_LANES;
+        let policy = self.fetcher.gate.policy();
+        let own_gap =
+            |next: &Url, _| Wait::for_gap(Site::of(next), gap.min(policy.usual_gap(next)));
+        let wait = is_crowded.then(|| lane.peek(own_gap)).flatten();
+        let rested = wait.as_ref().map_or(Duration::ZERO, |wait| wait.remaining);
+        if let Some(wait) = wait.filter(|_| !rested.is_zero()) {
+            self.console.event_under_progress(&Event::Waiting(wait));
         }
-        self.put_back(Lane { rested: gap, ..lane }, gap, gap);
-    }
-
-    /// A pause belongs to one origin, so the site's others get a lane of their own.
-    fn let_other_origins_pass(&self, lane: &mut Lane, paused: &Origin) {
-        let (same, others): (VecDeque<_>, VecDeque<_>) =
-            lane.entries.drain(..).partition(|(_, url)| Origin::of(url) == *paused);
-        lane.entries = same;
-        if !others.is_empty() {
-            self.open_lane(others);
-        }
+        lane.rested = rested;
+        self.put_back(lane, rested, rested);
     }
 
     fn file_for(&self, url: &Url) -> Option<PathBuf> {

@@ -2,6 +2,7 @@
 
 mod deliver;
 mod in_order;
+mod lane;
 pub mod list;
 mod names;
 mod progress;

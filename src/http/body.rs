@@ -38,7 +38,8 @@ impl Body {
         let received = Rc::new(Cell::new(0));
         let timeout = self.timeout;
         let plain_length = self.wire.content_length().filter(|_| self.codings.is_empty());
-        let first_chunk = plain_length.unwrap_or(FIRST_CHUNK).clamp(1, FIRST_CHUNK) as usize;
+        let first_chunk =
+            plain_length.unwrap_or(FIRST_CHUNK).clamp(1, LARGEST_CHUNK as u64) as usize;
         let read_error =
             |error: io::Error| explain(error.into(), timeout).context("cannot read the body");
         let wire = Counted { inner: self.wire.into_reader(), count: Rc::clone(&received) };

@@ -55,13 +55,12 @@ fn sites_run_side_by_side_and_a_second_run_sends_nothing() {
 
 #[test]
 fn bodies_come_out_whole_and_in_the_order_of_the_list() {
-    // Some are too large for memory, and the others together are.
-    let body =
-        |path: &str| path.repeat(if "/a/e/i/o/u".contains(path) { 400_000 } else { 250_000 });
+    // Enough of each size that they overflow both the memory and the files for early bodies.
+    let body = |path: &str| path.repeat(if path.ends_with('0') { 150_000 } else { 120_000 });
     let server = Server::new(move |request| {
-        Reply::ok(body(&request.path)).after(ms(if request.path == "/a" { 500 } else { 0 }))
+        Reply::ok(body(&request.path)).after(ms(if request.path == "/100" { 1500 } else { 0 }))
     });
-    let paths: Vec<_> = ('a'..='z').map(|letter| format!("/{letter}")).collect();
+    let paths: Vec<_> = (100..500).step_by(5).map(|number| format!("/{number}")).collect();
     let urls = paths.iter().map(|path| server.url_on("localhost", path));
     let printed = User::of(&server).fetch(&[]).args(urls).run().ok();
     assert!(printed == paths.iter().map(|path| body(path)).collect::<String>());
