@@ -72,7 +72,9 @@ impl<R: Record> Contents<R> {
 
         // A run stops short of its last line's end, which has a comma unless it ends the list.
         let starts = [outline.searched.start].into_iter().chain(taken.iter().map(|line| line.end));
-        let stops = taken.iter().map(|line| line.start - 2).chain([outline.searched.end - 1]);
+        let (inner_end, last_end) = (",\n".len() as u64, "\n".len() as u64);
+        let stops = taken.iter().map(|line| line.start - inner_end);
+        let stops = stops.chain([outline.searched.end - last_end]);
         let runs = starts.zip(stops).map(|(start, stop)| start..stop);
         self.unparsed = Some((file, runs.filter(|run| !run.is_empty()).collect()));
         Ok(())

@@ -24,7 +24,7 @@ pub fn spool() -> SpooledTempFile {
 }
 
 pub struct InOrder {
-    /// Flushed before every return, so it only joins the bodies that go out together.
+    /// Flushed at once, so it only joins the bodies that go out together.
     stdout: BufWriter<File>,
     next: usize,
     /// Bodies that arrived before their turn, by their index.

@@ -59,7 +59,7 @@ impl Roots {
         let (mut piece, mut text, mut der) = (Vec::new(), String::new(), Vec::new());
         let mut has_begun = false;
         while pem.read_until(b'-', &mut piece).is_ok_and(|length| length > 0) {
-            let between_dashes = str::from_utf8(&piece[..piece.len() - 1]).unwrap_or_default();
+            let between_dashes = str::from_utf8(&piece).unwrap_or_default().trim_end_matches('-');
             if has_begun && !between_dashes.is_empty() {
                 text.clear();
                 text.extend(between_dashes.lines().map(str::trim));

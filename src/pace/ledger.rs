@@ -19,7 +19,7 @@ use super::site::Site;
 use crate::disk::{self, Lock};
 use crate::sync::Guarded;
 use entry::Entry;
-use pruning::NextPruning;
+use pruning::Pruning;
 
 pub type Queues = BTreeMap<Site, Queue>;
 
@@ -41,9 +41,10 @@ impl Ledger {
 
     /// The queues as far as they can be known without the lock.
     pub fn peek(&self) -> Queues {
-        let read = || layout::parse(&layout::read_all(&File::open(&self.path).ok()?).ok()?);
+        let read = || layout::read_all(&File::open(&self.path).ok()?).ok();
         // A second look gets past a writer that was caught in the act.
-        read().or_else(read).map(|document| document.sites).unwrap_or_default()
+        let whole = read().and_then(|bytes| Some(layout::parse(&bytes)?.sites));
+        whole.or_else(|| Some(layout::queues_in(&read()?))).unwrap_or_default()
     }
 
     /// Changes a site's queue under the lock. The closure gets the time at which that was taken.
@@ -73,16 +74,15 @@ impl Ledger {
 
 fn rewrite<T>(file: &File, change: impl FnOnce(&mut Queues, Moment) -> T) -> io::Result<T> {
     let old = layout::read_all(file)?;
-    let mut queues = layout::parse(&old).map(|document| document.sites).unwrap_or_default();
-    let (now, size) = (Moment::now(), old.len() as u64);
+    let (mut queues, now) = (layout::queues_in(&old), Moment::now());
     let result = change(&mut queues, now);
-    queues.retain(|_, queue| pruning::keeps(queue, now, size));
+    let pruning = Pruning::run(&mut queues, now);
 
     let mut lines = Vec::new();
     queues.iter().try_for_each(|(site, queue)| layout::push_line(&mut lines, site, queue))?;
     layout::drop_first_comma(&mut lines);
-    let next = NextPruning::after(&queues, now, size, lines.len() as u64);
-    layout::write_to_end(file, [layout::head(&next)?, lines].concat(), 0, size).map(|()| result)
+    let text = [layout::head(pruning.leaving(lines.len()))?, lines].concat();
+    layout::write_to_end(file, text, 0, old.len() as u64).map(|()| result)
 }
 
 #[cfg(test)]
@@ -90,7 +90,6 @@ mod tests {
     use std::time::Duration;
 
     use super::layout::parse;
-    use super::pruning::CROWDED;
     use super::*;
     use crate::pace::queue::Claim;
     use crate::pace::{Origin, parse_url};
@@ -111,13 +110,27 @@ mod tests {
 
     #[test]
     fn idle_queues_go_after_an_hour_and_spent_ones_sooner_in_a_crowd() {
-        let (few, many) = (CROWDED, CROWDED + 1);
-        for (size, second, stays) in
-            [(few, 3599, true), (few, 3600, false), (many, 59, true), (many, 60, false)]
-        {
-            let now = Moment::EPOCH + Duration::from_secs(second);
-            assert_eq!(pruning::keeps(&mut rested(Moment::EPOCH, MINUTE), now, size), stays);
+        for (count, second, left) in [(3, 3599, 3), (3, 3600, 0), (500, 59, 500), (500, 60, 0)] {
+            let queue = |n| (site(&format!("site{n}.com")), rested(Moment::EPOCH, MINUTE));
+            let mut queues = (0..count).map(queue).collect();
+            Pruning::run(&mut queues, Moment::EPOCH + Duration::from_secs(second));
+            assert_eq!(queues.len(), left, "{count} sites after {second} s");
         }
+    }
+
+    #[test]
+    fn a_damaged_line_costs_no_other_site_its_queue() {
+        let folder = tempfile::tempdir().unwrap();
+        let ledger = Ledger::new(folder.path().join("pace.json"));
+        let load = |name| ledger.update(&site(name), |queue, now| *queue = rested(now, MINUTE));
+        load("damaged.com").unwrap();
+        let text = std::fs::read_to_string(ledger.path()).unwrap();
+        std::fs::write(ledger.path(), text.replace("\"rest\"", "rest")).unwrap();
+
+        load("later.com").unwrap();
+        assert!(ledger.peek().into_keys().eq([site("later.com")]));
+        load("damaged.com").unwrap();
+        assert_eq!(parse(&std::fs::read(ledger.path()).unwrap()).unwrap().sites.len(), 2);
     }
 
     #[test]
@@ -152,7 +165,7 @@ mod tests {
         for n in 0..2000 {
             let load = |queue: &mut Queue, now| *queue = rested(now, Duration::from_micros(1));
             ledger.update(&site(&format!("site{n}.com")), load).unwrap();
-            assert!(ledger.path().metadata().unwrap().len() < 4 * CROWDED);
+            assert!(ledger.path().metadata().unwrap().len() < 64 << 10);
         }
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use super::layout::{self, LAST_LINE};
-use super::pruning;
+use super::pruning::Pruning;
 use crate::disk::lines;
 use crate::pace::moment::Moment;
 use crate::pace::queue::Queue;
@@ -23,6 +23,7 @@ pub struct Entry {
     /// Where the lines of all the sites are.
     sites: Range<u64>,
     file_size: u64,
+    pruning: Pruning,
 }
 
 impl Entry {
@@ -30,16 +31,15 @@ impl Entry {
     pub fn find(file: &File, site: &Site) -> io::Result<Option<Self>> {
         let (mut head, file_size) = (Vec::new(), file.metadata()?.len());
         BufReader::new(file.take(LONGEST_HEAD)).read_until(b'\n', &mut head)?;
-        let without_sites = layout::parse(&[&head, LAST_LINE].concat());
-        if without_sites.is_none_or(|document| document.prune.is_due(Moment::now(), file_size)) {
-            return Ok(None);
-        }
+        let can_wait = |pruning: &Pruning| !pruning.is_due(Moment::now(), file_size);
+        let Some(pruning) = layout::parse_head(&head).filter(can_wait) else { return Ok(None) };
+
         let key = serde_json::to_string(site)? + ":";
         let search_from = |start| {
             let mut found = None;
             let outline = lines::search(file, start, key.as_bytes(), |place, line| {
                 if let Some(json) = line[1..].strip_prefix(key.as_bytes()) {
-                    found = Some((place, serde_json::from_slice(json).ok()));
+                    found = Some((place, serde_json::from_slice(json)));
                 }
                 Ok::<_, io::Error>(())
             });
@@ -50,9 +50,13 @@ impl Entry {
             recent => recent,
         };
         let sites = head.len() as u64..outline.searched.end;
-        let (place, queue) = found.unwrap_or((sites.end..sites.end, Some(Queue::default())));
-        let queue = queue.filter(|_| outline.last_line.trim_ascii_end() == LAST_LINE);
-        Ok(queue.map(|queue| Self { queue, place, sites, file_size }))
+        let (place, queue) = match found {
+            _ if outline.last_line.trim_ascii_end() != LAST_LINE => return Ok(None),
+            Some((_, Err(_damage))) => return Ok(None),
+            Some((place, Ok(queue))) => (place, queue),
+            None => (sites.end..sites.end, Queue::default()),
+        };
+        Ok(Some(Self { queue, place, sites, file_size, pruning }))
     }
 
     /// The lines after it move up, and it goes last.
@@ -66,7 +70,7 @@ impl Entry {
         file.read_exact_at(&mut lines, self.place.end)?;
         let now = Moment::now();
         let result = change(&mut self.queue, now);
-        if pruning::keeps(&mut self.queue, now, self.file_size) {
+        if self.pruning.keeps(&mut self.queue, now) {
             layout::push_line(&mut lines, site, &self.queue)?;
         }
         if self.place.start == self.sites.start {

@@ -1,7 +1,7 @@
 //! The ledger as JSON with one site to a line, of which the latest to change comes last.
 //!
 //! ```text
-//! {"version":1,"prune":{...},"sites":{
+//! {"version":1,"pruning":{...},"sites":{
 //!  "example.com":{...}
 //! ,"example.org":{...}
 //! }}
@@ -13,7 +13,7 @@ use std::os::unix::fs::FileExt;
 
 use serde::Deserialize;
 
-use super::{NextPruning, Queues};
+use super::{Pruning, Queues};
 use crate::pace::queue::Queue;
 use crate::pace::site::Site;
 
@@ -26,13 +26,13 @@ pub const LAST_LINE: &[u8] = b"}}";
 pub struct Document {
     version: u32,
     #[serde(default)]
-    pub prune: NextPruning,
+    pruning: Pruning,
     pub sites: Queues,
 }
 
-pub fn head(prune: &NextPruning) -> io::Result<Vec<u8>> {
-    let prune = serde_json::to_string(prune)?;
-    Ok(format!("{{\"version\":{VERSION},\"prune\":{prune},\"sites\":{{\n").into())
+pub fn head(pruning: Pruning) -> io::Result<Vec<u8>> {
+    let pruning = serde_json::to_string(&pruning)?;
+    Ok(format!("{{\"version\":{VERSION},\"pruning\":{pruning},\"sites\":{{\n").into())
 }
 
 /// The comma comes first, so that adding a line doesn't change the one before it.
@@ -70,4 +70,22 @@ pub fn read_all(mut file: &File) -> io::Result<Vec<u8>> {
 pub fn parse(bytes: &[u8]) -> Option<Document> {
     let document: Document = serde_json::from_str(str::from_utf8(bytes).ok()?).ok()?;
     (document.version == VERSION).then_some(document)
+}
+
+/// Reads the first line, if it is one that [`head`] wrote.
+pub fn parse_head(line: &[u8]) -> Option<Pruning> {
+    parse(&[line, LAST_LINE].concat()).map(|document| document.pruning)
+}
+
+/// A damaged file has none. But damage within a line goes unseen by changes to other sites, and
+/// those must not be lost with it.
+pub fn queues_in(bytes: &[u8]) -> Queues {
+    parse(bytes).map(|document| document.sites).unwrap_or_else(|| {
+        let mut lines = bytes.trim_ascii_end().split(|byte| *byte == b'\n');
+        let has_ends =
+            lines.next().and_then(parse_head).is_some() && lines.next_back() == Some(LAST_LINE);
+        let site =
+            |line: &[u8]| serde_json::from_slice(&[b"{", line.get(1..)?, b"}"].concat()).ok();
+        lines.filter(|_| has_ends).filter_map::<Queues, _>(site).flatten().collect()
+    })
 }
