@@ -48,8 +48,8 @@ struct Core {
 }
 
 impl Core {
-    /// Returns after the browser's cookie store has answered, whether or not there is a jar.
-    fn save_cookies(&self) -> Result<()> {
+    /// The browser's cookie store is asked even if there is no jar to save its answer in.
+    fn read_and_save_cookies(&self) -> Result<()> {
         match &self.cookies {
             Some(cookies) => cookies.guard().save(&self.pipe),
             None => self.pipe.call(blank::<Storage::GetCookies>()),

@@ -1,5 +1,8 @@
 //! Reading pages and acting on them.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use crate::support::*;
 
 /// A session with this page open. `/frame` is a small page, and `OTHER` is another site's origin.
@@ -305,21 +308,41 @@ fn a_click_means_its_target_and_not_a_button_inside_or_an_advert() {
 
 #[test]
 fn a_load_waits_for_the_calls_that_its_scripts_start() {
-    const CALL: &str = "fetch('/call').then(() => document.body.innerText = 'done')";
-    let server = Server::new(|request| match request.path.as_str() {
-        "/at-once" => Reply::page(format!("loading<script>{CALL}</script>")),
-        "/on-load" => Reply::page(format!("<body onload=\"{CALL}\">loading")),
-        "/after" => Reply::page(format!("<body onload=\"setTimeout(() => {CALL})\">loading")),
-        _ => Reply::page("").after(ms(30)),
+    let answers = Arc::new(AtomicUsize::new(0));
+    let answered = Arc::clone(&answers);
+    let server = Server::new(move |request| match request.path.as_str() {
+        "/at-once" => Reply::page("<script>fetch('/call')</script>"),
+        "/on-load" => Reply::page("<body onload=\"fetch('/call')\">"),
+        "/after" => Reply::page("<body onload=\"setTimeout(() => fetch('/call'))\">"),
+        _ => {
+            std::thread::sleep(ms(100));
+            answered.fetch_add(1, Ordering::SeqCst);
+            Reply::page("")
+        }
     });
     let user = User::of(&server);
-    user.open(&[&server.url("/"), "--no-cookies"]).run().ok();
+    user.open(&["about:blank", "--no-cookies"]).run().ok();
     // A call's news races with the load's, so one try would prove little.
-    for path in ["/at-once", "/on-load"].repeat(10) {
+    for (loads, path) in (1..).zip(["/at-once", "/on-load", "/after"].repeat(10)) {
         user.session(&["goto", &server.url(path)]).run().ok();
-        assert_eq!(user.session(&["text"]).run().ok(), "done\n", "{path}");
+        assert_eq!(answers.load(Ordering::SeqCst), loads, "{path}");
     }
-    for _ in 0..10 {
-        assert_eq!(user.session(&["goto", &server.url("/after"), "--text"]).run().ok(), "done\n");
-    }
+}
+
+#[test]
+fn a_load_includes_the_tasks_that_its_page_has_queued() {
+    let later = |script: &str| {
+        let busy = "for (const end = Date.now() + 30; Date.now() < end; );";
+        Reply::page(format!("<body onload=\"setTimeout(() => {{ {busy} {script} }})\">"))
+    };
+    let server = Server::new(move |request| match request.path.as_str() {
+        "/" => later("location = '/second'"),
+        "/second" => later("location = '/last'"),
+        _ => later("document.title = 'Last'; document.cookie = 'late=1'"),
+    });
+    let user = User::of(&server);
+    user.open(&["about:blank"]).run().ok();
+    let arrived = user.session(&["goto", &server.url("/")]).run().ok();
+    assert!(user.read("state/cookies.json").contains("late"));
+    assert_eq!(arrived, format!("200 {} Last\n", server.url("/last")));
 }

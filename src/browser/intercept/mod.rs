@@ -1,7 +1,7 @@
 //! The one place where Chromium's requests are released.
 //!
 //! Every request pauses here. A top-level document takes a turn, and everything else waits only for
-//! a deadline. Each is handled on a thread of its own, since the reader must never sleep.
+//! a deadline. Each has a thread to itself while it waits, since the reader must never sleep.
 
 mod challenge;
 mod request;

@@ -7,7 +7,6 @@ use headless_chrome::protocol::cdp::{DOM, Input, Network, Runtime};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::settle::is_busy;
 use super::visit::{Sent, TimedOut, Visit};
 use super::world::{Evaluated, World, is_gone};
 use super::{Action, Key, Target};
@@ -68,11 +67,7 @@ impl Visit<'_> {
                 state.current = Some(tab.into());
             }
         });
-        self.settle(
-            self.core
-                .state
-                .read(|state| state.errand_is(|e| !e.loads.is_empty()) || is_busy(state)),
-        )
+        self.settle()
     }
 
     /// Waits on the rules of the tab, and of the target's frame.

@@ -1,7 +1,6 @@
 //! What can be asked of a browser. `browse` and `session` both come here.
 
 mod act;
-mod history;
 mod keys;
 mod navigate;
 mod read;
@@ -83,8 +82,10 @@ pub(super) fn run(core: &Core, refs: &mut Refs, verb: &Verb, caller: &Arc<Caller
         .and_then(|()| core.sync_cookies(CookieSync::refresh))
         .and_then(|()| visit.perform(verb));
     let may_change_cookies = !matches!(verb, Verb::Read(_) | Verb::Screenshot(_) | Verb::Tabs);
-    let saved =
-        visit.cookies_saved.take().or_else(|| may_change_cookies.then(|| core.save_cookies()));
+    let saved = visit
+        .cookies_saved
+        .take()
+        .or_else(|| may_change_cookies.then(|| core.read_and_save_cookies()));
     // A page's timers can set cookies at any time.
     core.save_cookies_soon();
     visit.end(done.and(saved.unwrap_or(Ok(()))))

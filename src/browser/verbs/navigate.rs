@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use headless_chrome::protocol::cdp::Page;
 use headless_chrome::protocol::cdp::types::Method;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
@@ -24,7 +24,7 @@ impl Visit<'_> {
             Navigation::Back => self.step_through_history(-1).context("cannot go back")?,
             Navigation::Forward => self.step_through_history(1).context("cannot go forward")?,
         }
-        self.settle(!views.is_empty() || matches!(navigation, Navigation::Open(_)))?;
+        self.settle()?;
         // A load that the gate refused leaves the old page, which is not the one that was asked for.
         let was_refused =
             |state: &State| state.errand_is(|e| e.trouble.is_some() && e.response.is_none());
@@ -73,7 +73,24 @@ impl Visit<'_> {
     }
 
     fn step_through_history(&self, step: isize) -> Result<()> {
-        let entry_id = self.history_entry(step)?.context("the tab's history ends here")?.id;
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct History {
+            current_index: usize,
+            entries: Vec<Entry>,
+        }
+        #[derive(Deserialize)]
+        struct Entry {
+            id: u32,
+            url: String,
+        }
+        let history: History = self.call(&self.session()?, Page::GetNavigationHistory(None))?;
+        let index = history.current_index.checked_add_signed(step);
+        // Every tab starts out blank, which is no part of its history.
+        let entry = index.and_then(|index| {
+            history.entries.get(index).filter(|e| index > 0 || e.url != "about:blank")
+        });
+        let entry_id = entry.context("the tab's history ends here")?.id;
         self.start(Page::NavigateToHistoryEntry { entry_id }).map(drop)
     }
 

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use headless_chrome::protocol::cdp::Runtime;
+use serde_json::Value;
 
 use super::visit::Visit;
 use crate::browser::chromium::blank;
@@ -22,7 +23,7 @@ const AFTER_A_BLOCK: Duration = Duration::from_millis(500);
 /// A page that goes on loading pages by itself is stopped after this many.
 const LONGEST_CHAIN: usize = 6;
 
-pub fn is_busy(state: &State) -> bool {
+fn is_busy(state: &State) -> bool {
     let awaits_popup = state.errand_is(|errand| is_recent(errand.popup_announced));
     awaits_popup || state.current_tab().is_some_and(|tab| tab.is_busy())
 }
@@ -34,22 +35,25 @@ fn has_seen_enough(state: &State) -> bool {
     })
 }
 
+fn parsed(state: &State) -> Option<Instant> {
+    state.current_tab()?.parsed
+}
+
 fn calls_seen(state: &State) -> usize {
     state.errand.as_ref().map_or(0, |errand| errand.calls_seen)
 }
 
 impl Visit<'_> {
     /// Waits for the load, any that it leads to, and the answers to the page's own calls.
-    ///
-    /// A new page's scripts often start their calls a task or two after the load. Waiting for those
-    /// means waiting for the page to draw itself, so it is done only if `awaits_scripts`.
-    pub fn settle(&mut self, mut awaits_scripts: bool) -> Result<()> {
+    pub fn settle(&mut self) -> Result<()> {
         let state = &self.core.state;
         let is_action = state.read(|state| state.errand_is(|errand| errand.is_action));
         let mut calls_left = if is_action { CALLS_OF_AN_ACTION } else { CALLS }.min(self.timeout());
         let answered =
             |state: &State| state.errand.as_ref().is_none_or(|errand| errand.calls.is_empty());
-        let mut calls_awaited = 0;
+        let (mut calls_awaited, mut reactions) = (0, 0);
+        // The page that took an action has had its chance to react.
+        let mut last_reaction = is_action.then_some(self.began);
         loop {
             let finished = self.await_load()?;
             if state.read(has_seen_enough) {
@@ -57,7 +61,10 @@ impl Visit<'_> {
                 state.wait_for(AFTER_A_BLOCK, |state| !is_busy(state));
                 return Ok(());
             }
-            if finished && std::mem::take(&mut awaits_scripts) {
+            // A new page often sets its title and cookies, calls or redirects a task or two later.
+            let is_new_page = last_reaction.is_none() || state.read(parsed) > last_reaction;
+            if finished && is_new_page && reactions <= LONGEST_CHAIN {
+                (reactions, last_reaction) = (reactions + 1, Some(Instant::now()));
                 self.let_current_page_react(Duration::ZERO)?;
                 continue;
             }
@@ -66,7 +73,7 @@ impl Visit<'_> {
             }
             // Chromium asks its cookie store about each request before it pauses it. So once the
             // store has answered us too, we have heard of every call that the page has started.
-            let saved = self.core.save_cookies();
+            let saved = self.core.read_and_save_cookies();
             if !finished || calls_left.is_zero() || state.read(calls_seen) == calls_awaited {
                 self.cookies_saved = Some(saved);
                 return Ok(());
@@ -85,7 +92,6 @@ impl Visit<'_> {
     /// Says whether the load finished, rather than being left to get on with its assets.
     fn await_load(&self) -> Result<bool> {
         let is_over = |state: &State| !is_busy(state) || has_seen_enough(state);
-        let parsed = |state: &State| state.current_tab().and_then(|tab| tab.parsed);
         loop {
             self.until(|state| is_over(state) || parsed(state).is_some())
                 .context("the page did not load")?;
@@ -108,8 +114,11 @@ impl Visit<'_> {
 
     /// Lets the page run the tasks that it has queued. Its events reach us before the reply does.
     pub fn let_page_react(&self, session: &str, delay: Duration) -> Result<()> {
-        let expression =
-            format!("new Promise(resolve => setTimeout(resolve, {}))", delay.as_millis());
+        // Where scripts are forbidden, as by `Content-Security-Policy: sandbox`, no timer fires.
+        let expression = format!(
+            "matchMedia('(scripting: none)').matches || new Promise(done => setTimeout(done, {}))",
+            delay.as_millis()
+        );
         let sent = self
             .send(session, Runtime::Evaluate { expression, await_promise: Some(true), ..blank() });
         // A page that is navigating or closing may never answer.
@@ -123,7 +132,8 @@ impl Visit<'_> {
     /// Fills in where the tab is. A load that got no response is an error, and one of 400 or more
     /// becomes the verb's failure without stopping it.
     pub fn describe_page(&mut self) -> Result<()> {
-        let (url, number) = self.tab(|tab| (tab.url.clone(), tab.number))?;
+        let (url, number, session) =
+            self.tab(|tab| (tab.url.clone(), tab.number, tab.session.clone()))?;
         let news = self
             .core
             .state
@@ -148,8 +158,9 @@ impl Visit<'_> {
                 self.core.state.change(|state| state.report(failure));
             }
         }
-        let entry = self.history_entry(0).unwrap_or_default();
-        self.outcome.title = Some(entry.map(|entry| entry.title).unwrap_or_default());
+        let title = Runtime::Evaluate { expression: "document.title".into(), ..blank() };
+        let title = self.call::<Value>(&session, title).unwrap_or_default();
+        self.outcome.title = Some(title["result"]["value"].as_str().unwrap_or_default().into());
         Ok(())
     }
 }

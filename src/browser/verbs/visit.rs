@@ -26,7 +26,8 @@ pub struct Visit<'a> {
     pub refs: &'a mut Refs,
     pub caller: &'a Arc<Caller>,
     pub outcome: Outcome,
-    /// Set if the cookies were saved after the page had settled.
+    pub began: Instant,
+    /// Set by `settle`, which ends by saving the cookies, so that they needn't be saved again.
     pub cookies_saved: Option<Result<()>>,
 }
 
@@ -60,7 +61,8 @@ impl<'a> Visit<'a> {
         if let Some(failure) = unreported {
             caller.warn(format!("since the last command: {failure}"));
         }
-        Self { core, refs, caller, outcome: Outcome::default(), cookies_saved: None }
+        let (outcome, began) = (Outcome::default(), Instant::now());
+        Self { core, refs, caller, outcome, began, cookies_saved: None }
     }
 
     pub fn end(mut self, result: Result<()>) -> Outcome {
