@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bare_browser import BareBrowser
 from rig import heading, ms, row
@@ -35,21 +36,32 @@ def fetch(rig):
     race("5 MB in gzip", "gzip", 30)
     race("5 MB in brotli", "br", 30, peers=["xh"])
     race("500 MB", "500m", 15)
+    lists(rig)
+    print(f"\nA 1 GB body streams in {rig.peak_mb(['harnery', 'fetch', *rig.pins, rig.url('1g')]):.1f} MB.")
 
-    def race_list(work, path, count, rounds, scheme="http"):
+
+def lists(rig):
+    def race(work, path, count, rounds, scheme="http", saves=False):
         urls = [rig.url(f"{path}?{n}", "127.0.0.1", scheme) for n in range(count)]
         Path("urls").write_text("\n".join(urls))
-        Path("curl-urls").write_text("".join(f"url={url}\n" for url in urls))
-        lists = {"harnery": ["harnery", "fetch", "--urls", "urls"], "curl -Z": ["curl", "-sZ", "-K", "curl-urls"]}
-        if scheme == "http":
-            lists["bare"] = ["bare", "urls"]
-        report(work, rig.medians({name: partial(rig.time, words) for name, words in lists.items()}, rounds))
+        Path("curl-urls").write_text("".join(f"url={url}\n" + f"output={n}\n" * saves for n, url in enumerate(urls)))
+        commands = {"harnery": ["harnery", "fetch", "--urls", "urls"], "curl -Z": ["curl", "-sfZ", "-K", "curl-urls"]}
+        if scheme == "http" and not saves:
+            commands["bare"] = ["bare", "urls"]
+        run = into_new_folder if saves else rig.time
+        report(work, rig.medians({name: partial(run, words) for name, words in commands.items()}, rounds))
 
-    race_list("5,000 pages of 1 KB", "1k", 5000, 31)
-    race_list("5,000 pages of 1 KB, HTTPS", "1k", 5000, 15, "https")
-    race_list("3,000 pages of 40 KB", "40k", 3000, 15)
-    race_list("100 pages of 5 MB", "5m", 100, 7)
-    print(f"\nA 1 GB body streams in {rig.peak_mb(['harnery', 'fetch', *rig.pins, rig.url('1g')]):.1f} MB.")
+    def into_new_folder(words):
+        with TemporaryDirectory(dir=".") as folder:
+            took = rig.time([*words, "--output-dir", folder])
+            assert any(Path(folder).iterdir()), f"{words} saved nothing"
+        return took
+
+    race("5,000 pages of 1 KB", "1k", 5000, 51)
+    race("5,000 pages of 1 KB, HTTPS", "1k", 5000, 15, "https")
+    race("5,000 pages of 1 KB, to files", "1k", 5000, 7, saves=True)
+    race("3,000 pages of 40 KB", "40k", 3000, 15)
+    race("100 pages of 5 MB", "5m", 100, 7)
 
 
 def browser(rig):
