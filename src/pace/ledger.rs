@@ -73,16 +73,18 @@ impl Ledger {
 }
 
 fn rewrite<T>(file: &File, change: impl FnOnce(&mut Queues, Moment) -> T) -> io::Result<T> {
-    let old = layout::read_all(file)?;
-    let (mut queues, now) = (layout::queues_in(&old), Moment::now());
+    // Each form is dropped once the next exists, since every thread's heap keeps its peak.
+    let (mut queues, old_size) =
+        layout::read_all(file).map(|old| (layout::queues_in(&old), old.len()))?;
+    let now = Moment::now();
     let result = change(&mut queues, now);
     let pruning = Pruning::run(&mut queues, now);
 
-    let mut lines = Vec::new();
-    queues.iter().try_for_each(|(site, queue)| layout::push_line(&mut lines, site, queue))?;
-    layout::drop_first_comma(&mut lines);
-    let text = [layout::head(pruning.leaving(lines.len()))?, lines].concat();
-    layout::write_to_end(file, text, 0, old.len() as u64).map(|()| result)
+    let mut text = Vec::with_capacity(old_size);
+    queues.into_iter().try_for_each(|(site, queue)| layout::push_line(&mut text, &site, &queue))?;
+    layout::drop_first_comma(&mut text);
+    text.splice(..0, layout::head(pruning.leaving(text.len()))?);
+    layout::write_to_end(file, text, 0, old_size as u64).map(|()| result)
 }
 
 #[cfg(test)]
