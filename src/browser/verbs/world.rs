@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use headless_chrome::protocol::cdp::{Page, Runtime};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::visit::Visit;
 use crate::browser::chromium::{Refused, SessionId, blank, blank_but};
@@ -224,7 +224,7 @@ impl Visit<'_> {
     pub fn invoke<T: DeserializeOwned>(
         &self,
         world: &World,
-        function: &str,
+        function: &'static str,
         arguments: Value,
     ) -> Result<T> {
         let returned = self.call_script(world, function, data(arguments), true)?;
@@ -235,7 +235,7 @@ impl Visit<'_> {
     pub fn invoke_for_node(
         &self,
         world: &World,
-        function: &str,
+        function: &'static str,
         arguments: Value,
     ) -> Result<String> {
         self.call_script(world, function, data(arguments), false)?
@@ -244,7 +244,12 @@ impl Visit<'_> {
     }
 
     /// As [`Self::invoke`], with one node for an argument.
-    pub fn invoke_with_node(&self, world: &World, function: &str, object_id: String) -> Result<()> {
+    pub fn invoke_with_node(
+        &self,
+        world: &World,
+        function: &'static str,
+        object_id: String,
+    ) -> Result<()> {
         let node = Runtime::CallArgument { object_id: Some(object_id), ..blank() };
         self.call_script(world, function, node, true).map(drop)
     }
@@ -252,15 +257,16 @@ impl Visit<'_> {
     fn call_script(
         &self,
         world: &World,
-        function: &str,
+        function: &'static str,
         argument: Runtime::CallArgument,
         by_value: bool,
     ) -> Result<Remote> {
         let call = Runtime::CallFunctionOn {
-            function_declaration: "function (name, given) { return this[name](...[given].flat()) }"
-                .into(),
+            function_declaration: format!(
+                "function (given) {{ return this.{function}(...[given].flat()) }}"
+            ),
             object_id: Some(world.object.clone()),
-            arguments: Some(vec![data(json!(function)), argument]),
+            arguments: Some(vec![argument]),
             return_by_value: Some(by_value),
             await_promise: Some(true),
             ..blank()
