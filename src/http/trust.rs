@@ -26,7 +26,7 @@ pub enum Trust {
 
 impl Trust {
     pub fn from_file(path: &Path) -> Result<Self> {
-        let roots = Roots::from_pem(input::text(path)?.as_bytes());
+        let roots = Roots::from_pem(input::text(path)?.replace('\r', "\n").as_bytes());
         ensure!(!roots.is_empty(), "{} holds no certificate in PEM", path.display());
         Ok(Self::Only(Arc::new(roots)))
     }

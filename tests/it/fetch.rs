@@ -281,6 +281,8 @@ fn certificates_are_verified() {
             .says("certificate");
         assert!(server.arrivals().is_empty());
         user.fetch(&[&url, "--cacert", "ca.pem"]).run().exits(trusted);
+        user.write("cr.pem", user.read("ca.pem").replace('\n', "\r"));
+        user.fetch(&[&url, "--cacert", "cr.pem"]).run().exits(trusted);
         user.fetch(&[&url]).env("SSL_CERT_FILE", "ca.pem").run().exits(trusted);
         assert_eq!(user.fetch(&[&url, "-k"]).run().ok(), "secure");
     }
