@@ -11,7 +11,6 @@ pub use challenge::on_challenge;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::thread;
 
 use headless_chrome::protocol::cdp::types::Method;
 use headless_chrome::protocol::cdp::{Fetch, Network};
@@ -94,7 +93,8 @@ fn abort(core: &Core, request_id: &str) {
 /// Ending a turn takes the ledger's lock, which the reader must not wait for.
 pub fn end_elsewhere(load: Option<Load>) {
     if let Some(turn) = load.and_then(|load| load.turn) {
-        thread::spawn(|| drop(turn));
+        // Without a thread it ends here, which is only slower.
+        let _ = threads::run(|| drop(turn));
     }
 }
 

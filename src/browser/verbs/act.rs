@@ -35,8 +35,8 @@ impl Visit<'_> {
             errand.waited += turns.iter().map(Turn::waited).sum::<Duration>();
             errand.loads.clear();
         });
-        // The page's word that it has started a call comes before its reply to us. Interception's
-        // may come after.
+        // The page's word that it has started a call comes before its reply to us, and only the
+        // page tells of a call that it aborts in flight.
         self.send(
             &session,
             Network::Enable {

@@ -82,13 +82,14 @@ pub(super) fn run(core: &Core, refs: &mut Refs, verb: &Verb, caller: &Arc<Caller
         .and_then(|()| core.sync_cookies(CookieSync::refresh))
         .and_then(|()| visit.perform(verb));
     let may_change_cookies = !matches!(verb, Verb::Read(_) | Verb::Screenshot(_) | Verb::Tabs);
-    let saved = visit
-        .cookies_saved
-        .take()
-        .or_else(|| may_change_cookies.then(|| core.read_and_save_cookies()));
+    let saved = match visit.cookies_saved.take() {
+        Some(saved) => saved,
+        None if may_change_cookies => core.sync_cookies(CookieSync::save),
+        None => Ok(()),
+    };
     // A page's timers can set cookies at any time.
     core.save_cookies_soon();
-    visit.end(done.and(saved.unwrap_or(Ok(()))))
+    visit.end(done.and(saved))
 }
 
 impl Visit<'_> {
