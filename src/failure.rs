@@ -4,7 +4,8 @@ use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::pace::{self, Pause};
+use crate::pace::{self, Origin, Pause, Verdict};
+use crate::text::address;
 
 /// In rising order of precedence, for a command that meets several.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -52,15 +53,42 @@ pub struct Failure {
     pub exit: Exit,
     pub message: String,
     pub retry_at: Option<String>,
+    #[serde(default)]
+    pub reach: Reach,
+}
+
+/// Which URLs of a list would fail in the same way.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Reach {
+    #[default]
+    ThisOne,
+    Origin(Origin),
+    /// Each would cost its site a load for nothing, so the list ends.
+    All,
 }
 
 impl Failure {
+    fn new(exit: Exit, problem: impl fmt::Display) -> Self {
+        Self { exit, message: format!("{problem:#}"), retry_at: None, reach: Reach::ThisOne }
+    }
+
     pub fn usage(problem: impl fmt::Display) -> Self {
-        Self { exit: Exit::Usage, message: format!("{problem:#}"), retry_at: None }
+        Self::new(Exit::Usage, problem)
+    }
+
+    pub fn fatal(problem: impl fmt::Display) -> Self {
+        Self { reach: Reach::All, ..Self::new(Exit::Failed, problem) }
     }
 
     pub fn blocked(pause: &Pause) -> Self {
-        Self { exit: Exit::Paused, message: pause.to_string(), retry_at: pause.retry_at() }
+        Self { retry_at: pause.retry_at(), ..Self::new(Exit::Paused, pause) }
+    }
+
+    /// For an error from writing to standard output. If nobody reads it, the command ends quietly.
+    pub fn of_stdout(error: io::Error) -> anyhow::Error {
+        let exit =
+            if error.kind() == io::ErrorKind::BrokenPipe { Exit::Done } else { Exit::Failed };
+        Self { exit, ..Self::fatal(format!("cannot write to standard output: {error}")) }.into()
     }
 
     /// The one whose exit code takes precedence, or else the first.
@@ -69,15 +97,11 @@ impl Failure {
     }
 
     /// The failure that a response is, if it is one.
-    pub fn of_response(url: &url::Url, status: u16, pause: Option<&Pause>) -> Option<Self> {
-        if let Some(block) = pause.filter(|pause| pause.cause.is_block()) {
-            return Some(Self::blocked(block));
-        }
-        (status >= 400).then(|| Self {
-            exit: Exit::HttpError,
-            message: format!("{} answered HTTP {status}", crate::text::address::brief(url)),
-            retry_at: None,
-        })
+    pub fn of_response(verdict: &Verdict) -> Option<Self> {
+        let Verdict { url, status, .. } = verdict;
+        let error = || format!("{} answered HTTP {status}", address::brief(url));
+        let error = || (*status >= 400).then(|| Self::new(Exit::HttpError, error()));
+        verdict.block().map(Self::blocked).or_else(error)
     }
 }
 
@@ -89,38 +113,22 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
+/// The one place where an error's type decides what happens next.
 impl From<&anyhow::Error> for Failure {
     fn from(error: &anyhow::Error) -> Self {
+        use io::ErrorKind::{QuotaExceeded, StorageFull};
         if let Some(failure) = error.downcast_ref::<Self>() {
             return failure.clone();
         }
-        let (exit, retry_at) = match error.downcast_ref() {
-            Some(pace::Error::PastCeiling(pause)) => (Exit::Paused, pause.retry_at()),
-            Some(pace::Error::Setting(_) | pace::Error::Url(_)) => (Exit::Usage, None),
-            _ => (Exit::Failed, None),
-        };
-        Self { exit, message: format!("{error:#}"), retry_at }
-    }
-}
-
-/// Nobody reads standard output any more, which ends a command quietly.
-#[derive(Debug)]
-pub struct ClosedPipe;
-
-impl ClosedPipe {
-    /// For an error from writing to standard output.
-    pub fn or_other(error: io::Error) -> anyhow::Error {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Self.into(),
-            _ => anyhow::Error::from(error).context("cannot write to standard output"),
+        match (error.downcast_ref(), error.downcast_ref().map(io::Error::kind)) {
+            (Some(pace::Error::PastCeiling(pause)), _) => Self {
+                message: format!("{error:#}"),
+                reach: Reach::Origin(pause.origin.clone()),
+                ..Self::blocked(pause)
+            },
+            (Some(pace::Error::Setting(_) | pace::Error::Url(_)), _) => Self::usage(error),
+            (_, Some(StorageFull | QuotaExceeded)) => Self::fatal(error),
+            _ => Self::new(Exit::Failed, error),
         }
     }
 }
-
-impl fmt::Display for ClosedPipe {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("standard output was closed")
-    }
-}
-
-impl std::error::Error for ClosedPipe {}

@@ -15,12 +15,12 @@ mod http;
 mod net;
 mod output;
 pub mod pace;
+mod page;
 mod session;
 mod sync;
 #[cfg(test)]
 mod testing;
 mod text;
-mod threads;
 
 /// The `harnery` binary. It is no part of the library's interface.
 #[doc(hidden)]

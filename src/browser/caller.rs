@@ -8,11 +8,17 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Notice, Outcome};
 use crate::disk::Home;
 use crate::pace::{Event, Gate, Policy, Reason, Wait};
+use crate::page::Page;
 use crate::sync::Guarded;
-use crate::text::address;
+
+/// What a verb's caller is told while it runs.
+#[derive(Serialize, Deserialize)]
+pub enum Notice {
+    Gate(Event),
+    Note(String),
+}
 
 /// What belongs to each verb rather than to the browser.
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,11 +34,13 @@ pub struct Settings {
 
 impl Settings {
     /// The gate's refusal of a URL, which is worth knowing before a browser is started for it.
-    pub fn refusal_of(&self, url: &Url) -> Option<Outcome> {
-        let refusal = Gate::in_home(&self.home, self.policy.clone()).pause(url).err()?;
-        let mut outcome = Outcome::failed(&refusal.into());
-        outcome.summary.url = Some(address::without_credentials(url).into());
-        Some(outcome)
+    pub fn refusal_of(&self, url: &Url) -> Option<Page> {
+        let refusal = self.gate(&self.policy).pause(url).err()?;
+        Some(Page { url: Page::of(url).url, ..Page::failed(refusal) })
+    }
+
+    fn gate(&self, policy: &Policy) -> Gate {
+        Gate::at(&self.home.state, policy.clone())
     }
 }
 
@@ -50,7 +58,7 @@ impl Caller {
     pub fn new(settings: Settings, listener: impl Fn(Notice) + Send + Sync + 'static) -> Arc<Self> {
         let listener = Arc::new(listener);
         let warned = Arc::clone(&listener);
-        let gate = Gate::in_home(&settings.home, settings.policy.clone()).on_event(move |event| {
+        let gate = settings.gate(&settings.policy).on_event(move |event| {
             if let Event::Warning(_) = event {
                 warned(Notice::Gate(event.clone()));
             }
@@ -60,7 +68,7 @@ impl Caller {
     }
 
     pub(super) fn lasting_gate(&self) -> Gate {
-        Gate::in_home(&self.settings.home, self.settings.lasting_policy.clone())
+        self.settings.gate(&self.settings.lasting_policy)
     }
 
     pub(super) fn cancel(&self) {

@@ -13,8 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::chromium::{Pipe, Refused, blank};
-use crate::cookies::{Cookie, JarFile, SameSite, merge};
-use crate::disk::Stamp;
+use crate::cookies::{Cookie, JarFile, SameSite, Stamp, by_site, merge};
 use crate::pace::Site;
 
 pub struct CookieSync {
@@ -29,7 +28,7 @@ impl CookieSync {
     pub fn new(path: PathBuf) -> Result<Self> {
         let jar = JarFile::new(path);
         // A damaged jar should be found before there is a browser to close.
-        jar.check()?;
+        jar.read()?;
         Ok(Self { stamp: jar.stamp(), jar, in_jar: HashMap::new(), in_browser: Vec::new() })
     }
 
@@ -43,7 +42,7 @@ impl CookieSync {
     pub fn lend(&mut self, pipe: &Pipe, site: &Site) -> Result<()> {
         self.refresh(pipe)?;
         if !self.in_jar.contains_key(site.as_str()) {
-            self.pull(pipe, site.as_str())?;
+            self.pull(pipe, vec![site.to_string()])?;
         }
         Ok(())
     }
@@ -52,8 +51,7 @@ impl CookieSync {
     pub fn refresh(&mut self, pipe: &Pipe) -> Result<()> {
         let stamp = self.jar.stamp();
         if stamp != self.stamp {
-            let sites: Vec<_> = self.in_jar.keys().cloned().collect();
-            sites.iter().try_for_each(|site| self.pull(pipe, site))?;
+            self.pull(pipe, self.in_jar.keys().cloned().collect())?;
             self.stamp = stamp;
         }
         Ok(())
@@ -75,8 +73,12 @@ impl CookieSync {
         Ok(())
     }
 
-    fn pull(&mut self, pipe: &Pipe, site: &str) -> Result<()> {
-        let current = self.jar.read_site(site)?;
+    fn pull(&mut self, pipe: &Pipe, sites: Vec<String>) -> Result<()> {
+        let mut jar = by_site(self.jar.read()?.cookies);
+        sites.iter().try_for_each(|site| self.put(pipe, site, jar.remove(site).unwrap_or_default()))
+    }
+
+    fn put(&mut self, pipe: &Pipe, site: &str, current: Vec<Cookie>) -> Result<()> {
         let changes = changes(self.in_jar.get(site).map_or(&[], Vec::as_slice), &current);
         if !changes.is_empty() {
             write(pipe, &changes)?;

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::chromium::{Message, Pipe, blank};
+use super::core::Core;
+use super::intercept;
 use super::state::{State, Tab};
-use super::{Core, intercept};
 use crate::text::{address, excerpt};
 
 /// Has every target of this kind attached, and paused until it has been set up.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Core;
+use super::core::Core;
 use super::state::State;
 use crate::pace::{Poll, Turn, Waiter};
 

@@ -147,7 +147,7 @@ impl Args {
     /// Each value of the flag, read by `parse`. A bad one is a usage error that names the flag.
     pub fn parse_all<T>(&self, flag: &Flag, parse: impl Fn(&str) -> Result<T>) -> Result<Vec<T>> {
         let read = |value| parse(utf8(value)?);
-        self.all(flag).map(|value| flag.blame(read(value))).collect()
+        self.all(flag).map(|value| flag.named_in(read(value))).collect()
     }
 
     pub fn parse_last<T>(
@@ -179,7 +179,7 @@ impl Args {
 
 impl Flag {
     /// Makes an error a usage error that names this flag.
-    pub fn blame<T>(&self, result: Result<T>) -> Result<T> {
+    pub fn named_in<T>(&self, result: Result<T>) -> Result<T> {
         result.map_err(|error| Failure::usage(error.context(format!("--{}", self.long))).into())
     }
 }

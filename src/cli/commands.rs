@@ -1,6 +1,7 @@
 //! Every command, with the words of its manual.
 
 use super::flags::*;
+use super::id::CommandId::*;
 use super::table::Command;
 use super::verbs;
 
@@ -86,7 +87,12 @@ pub const HARNERY: Command = Command {
         SESSION_VARIABLES,
         HOME_VARIABLES,
     ],
-    ..Command::new("harnery", "COMMAND", "Read the web at a human pace, through one shared gate")
+    ..Command::new(
+        Group,
+        "harnery",
+        "COMMAND",
+        "Read the web at a human pace, through one shared gate",
+    )
 };
 
 const FETCH: Command = Command {
@@ -121,7 +127,7 @@ const FETCH: Command = Command {
         ),
     ],
     variables: &[PACE_VARIABLES, PROXY_VARIABLES, TLS_VARIABLES, HOME_VARIABLES],
-    ..Command::new("fetch", "[URL...]", "Fetch over plain HTTP, with the shared cookie jar")
+    ..Command::new(Fetch, "fetch", "[URL...]", "Fetch over plain HTTP, with the shared cookie jar")
 };
 
 const BROWSE: Command = Command {
@@ -147,7 +153,7 @@ const BROWSE: Command = Command {
         ("Sign in by hand, once", "harnery browse --login example.com/login"),
     ],
     variables: &[PACE_VARIABLES, PROXY_VARIABLES, BROWSER_VARIABLES, HOME_VARIABLES],
-    ..Command::new("browse", "URL", "Read one page in Chromium")
+    ..Command::new(Browse, "browse", "URL", "Read one page in Chromium")
 };
 
 const SESSION: Command = Command {
@@ -188,7 +194,7 @@ const SESSION: Command = Command {
         SESSION_VARIABLES,
         HOME_VARIABLES,
     ],
-    ..Command::new("session", "VERB", "Drive a Chromium that stays open between commands")
+    ..Command::new(Group, "session", "VERB", "Drive a Chromium that stays open between commands")
 };
 
 const PACE: Command = Command {
@@ -201,10 +207,11 @@ const PACE: Command = Command {
     ],
     flags: &[&[JSON]],
     subcommands: &[
-        Command::new("ls", "", "List sites and origins with their turns and pauses")
+        Command::new(PaceLs, "ls", "", "List sites and origins with their turns and pauses")
             .with(&[&[SITES]]),
-        Command::new("forget", "[SITE|URL...]", "Drop a site's gap and rules").with(&[&[ALL]]),
-        Command::new("wait", "URL", "Take a turn, for another tool").with(&[PACING]),
+        Command::new(PaceForget, "forget", "[SITE|URL...]", "Drop a site's gap and rules")
+            .with(&[&[ALL]]),
+        Command::new(PaceWait, "wait", "URL", "Take a turn, for another tool").with(&[PACING]),
     ],
     examples: &[
         ("Gate curl", "harnery pace wait example.com && curl https://example.com"),
@@ -212,7 +219,7 @@ const PACE: Command = Command {
         ("Start afresh with a site", "harnery pace forget example.com"),
     ],
     variables: &[PACE_VARIABLES, HOME_VARIABLES],
-    ..Command::new("pace", "COMMAND", "See and clear what the gate knows; gate another tool")
+    ..Command::new(Group, "pace", "COMMAND", "See and clear what the gate knows; gate another tool")
 };
 
 const COOKIES: Command = Command {
@@ -223,10 +230,16 @@ const COOKIES: Command = Command {
     ],
     flags: &[&[COOKIE_JAR, JSON]],
     subcommands: &[
-        Command::new("ls", "[SITE]", "List cookies, without their values"),
-        Command::new("import", "FILE", "Add the cookies of a file; - reads standard input"),
-        Command::new("export", "", "Write the jar to standard output").with(&[&[NETSCAPE]]),
-        Command::new("clear", "[SITE...]", "Delete a site's cookies").with(&[&[ALL]]),
+        Command::new(CookiesLs, "ls", "[SITE]", "List cookies, without their values"),
+        Command::new(
+            CookiesImport,
+            "import",
+            "FILE",
+            "Add the cookies of a file; - reads standard input",
+        ),
+        Command::new(CookiesExport, "export", "", "Write the jar to standard output")
+            .with(&[&[NETSCAPE]]),
+        Command::new(CookiesClear, "clear", "[SITE...]", "Delete a site's cookies").with(&[&[ALL]]),
     ],
     examples: &[
         (
@@ -237,7 +250,7 @@ const COOKIES: Command = Command {
         ("Sign out of a site", "harnery cookies clear example.com"),
     ],
     variables: &[HOME_VARIABLES],
-    ..Command::new("cookies", "COMMAND", "List, import, export and clear the cookie jar")
+    ..Command::new(Group, "cookies", "COMMAND", "List, import, export and clear the cookie jar")
 };
 
 const GENERATE: Command = Command {
@@ -247,7 +260,7 @@ const GENERATE: Command = Command {
          zsh needs its folder added to fpath, and man may need DIR/man added to MANPATH."],
     examples: &[("Install them for this user", "harnery generate ~/.local/share")],
     variables: &[HOME_VARIABLES],
-    ..Command::new("generate", "DIR", "Write man pages and shell completions")
+    ..Command::new(Generate, "generate", "DIR", "Write man pages and shell completions")
 };
 
 #[cfg(test)]

@@ -6,9 +6,11 @@ pub mod commands;
 pub mod completions;
 pub mod flags;
 pub mod help;
+mod id;
 pub mod man;
 mod table;
 pub mod verbs;
 
 pub use args::Args;
+pub use id::{CommandId, VerbId};
 pub use table::{Command, Flag};

@@ -1,5 +1,7 @@
 //! The shapes in which commands and flags are described.
 
+use super::id::CommandId;
+
 /// What a shell should offer for a value.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Hint {
@@ -51,6 +53,7 @@ fn hint_for(value: &str) -> Hint {
 }
 
 pub struct Command {
+    pub id: CommandId,
     pub name: &'static str,
     /// As in a synopsis: `[OPTIONAL]`, `REPEATED...`.
     pub operands: &'static str,
@@ -66,8 +69,14 @@ pub struct Command {
 }
 
 impl Command {
-    pub const fn new(name: &'static str, operands: &'static str, summary: &'static str) -> Self {
+    pub const fn new(
+        id: CommandId,
+        name: &'static str,
+        operands: &'static str,
+        summary: &'static str,
+    ) -> Self {
         Self {
+            id,
             name,
             operands,
             summary,

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::browser_options;
-use super::step::{self, Printer, Step};
-use crate::browser::{Action, Browser, Caller, Navigation, Outcome, Settings, Target, Verb, View};
+use super::step::{self, Step};
+use crate::browser::{Action, Browser, Caller, Navigation, Settings, Target, Verb, View};
 use crate::cli::flags::*;
 use crate::cli::{Args, batch, verbs};
 use crate::failure::Exit;
-use crate::output::{Console, interrupt};
+use crate::output::{Printer, interrupt};
+use crate::page::Page;
 
 /// What to do with the page, in order.
 struct Plan {
@@ -21,7 +22,7 @@ struct Plan {
     results: Vec<Step>,
 }
 
-pub fn run(args: &Args, console: &Console) -> Result<Exit> {
+pub fn run(args: &Args, printer: &Printer) -> Result<Exit> {
     let url = args.parse_operand(step::page_url)?;
     let plan = Plan::of(args, &url)?;
     let mut settings = Settings { implies_snapshots: true, ..browser_options::settings(args)? };
@@ -30,9 +31,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     }
     // The command is the browser's whole life, so its flags hold between its steps too.
     settings.lasting_policy = settings.policy.clone();
-    let printer = Printer { json: args.has(&JSON), console };
+    let console = &printer.console;
     if let Some(refusal) = settings.refusal_of(&url) {
-        return printer.print(refusal, None);
+        return printer.print(refusal);
     }
 
     let listener = console.clone();
@@ -48,7 +49,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
         interrupt::yield_to_interrupt();
         outcome
     };
-    let exit = plan.carry_out(run, &printer);
+    let exit = plan.carry_out(run, printer);
     browser.close().and(exit)
 }
 
@@ -66,7 +67,7 @@ impl Plan {
         if args.has(&LOGIN) {
             let is_alone =
                 batch.is_empty() && results.is_empty() && wait.is_none() && !args.has(&NO_COOKIES);
-            LOGIN.blame(is_alone.then_some(()).context("it only signs in, and needs a jar"))?;
+            LOGIN.named_in(is_alone.then_some(()).context("it only signs in, and needs a jar"))?;
             return Ok(Self { arrival: Verb::HandOver(url.clone()), wait, batch, results });
         }
         if batch.is_empty() && results.is_empty() {
@@ -77,20 +78,20 @@ impl Plan {
     }
 
     /// Each step of a batch prints for itself. The page and its results print as one.
-    fn carry_out(&self, run: impl Fn(&Verb) -> Outcome, printer: &Printer) -> Result<Exit> {
+    fn carry_out(&self, run: impl Fn(&Verb) -> Page, printer: &Printer) -> Result<Exit> {
         let mut page = run(&self.arrival);
         if let Some(wait) = self.wait.as_ref().filter(|_| page.failure.is_none()) {
             page.absorb(run(wait));
         }
         for step in self.batch.iter().filter(|_| page.failure.is_none()) {
-            let exit = printer.print(run(&step.verb), step.file.as_deref())?;
+            let exit = step::print(run(&step.verb), step.file.as_deref(), printer)?;
             if exit != Exit::Done {
                 return Ok(exit);
             }
         }
         // An error page is still worth reading, but nothing is done to it.
-        let is_readable = page.summary.status.is_some()
-            && page.failure.as_ref().is_some_and(|f| f.exit != Exit::Failed);
+        let is_readable =
+            page.status.is_some() && page.failure.as_ref().is_some_and(|f| f.exit != Exit::Failed);
         for step in &self.results {
             if page.failure.is_none() || (is_readable && !matches!(step.verb, Verb::Act { .. })) {
                 page.absorb(run(&step.verb));
@@ -100,9 +101,9 @@ impl Plan {
             return Ok(Exit::Done);
         }
         if !printer.json {
-            page.summary.final_url = None;
+            page.final_url = None;
         }
-        printer.print(page, self.results.iter().find_map(|step| step.file.as_deref()))
+        step::print(page, self.results.iter().find_map(|step| step.file.as_deref()), printer)
     }
 }
 

@@ -23,7 +23,7 @@ pub fn launch(args: &Args) -> Result<Options> {
         network: options::network(args)?,
         jar: options::wanted_jar_path(args)?,
         profile: PROFILE
-            .blame(args.path(&PROFILE).map(path::absolute).transpose().map_err(Into::into))?,
+            .named_in(args.path(&PROFILE).map(path::absolute).transpose().map_err(Into::into))?,
         headed: args.has(&HEADED) || args.has(&LOGIN),
         viewport: args.parse_last(&VIEWPORT, Viewport::parse)?,
         executable: executable()?,

@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 
 use super::options;
 use crate::cli::{Args, flags};
-use crate::cookies::{self, Cookie, Import, JarFile, unix_now};
-use crate::disk::Fields;
-use crate::failure::Exit;
+use crate::cookies::{self, Cookie, Import, JarFile, StorageState, unix_now};
+use crate::failure::{Exit, Failure};
 use crate::output::{self, Console, table};
 use crate::pace::{Site, parse_url, rfc3339};
 use crate::text::{counted, input};
@@ -23,16 +22,15 @@ fn site(text: &str) -> Result<Site> {
     Ok(Site::of(&parse_url(text.trim_start_matches('.'))?))
 }
 
-fn live(args: &Args) -> Result<(Vec<Cookie>, Fields)> {
-    let (mut cookies, fields) = jar(args)?.read_all()?;
-    let now = unix_now();
-    cookies.retain(|cookie| !cookie.has_expired(now));
-    Ok((cookies, fields))
+fn live(args: &Args) -> Result<StorageState> {
+    let (mut jar, now) = (jar(args)?.read()?, unix_now());
+    jar.cookies.retain(|cookie| !cookie.has_expired(now));
+    Ok(jar)
 }
 
 pub fn ls(args: &Args) -> Result<()> {
     let wanted = args.parse_operands(site)?.pop();
-    let (mut cookies, _) = live(args)?;
+    let mut cookies = live(args)?.cookies;
     cookies.retain(|cookie| wanted.as_ref().is_none_or(|site| site.as_str() == cookie.site()));
     cookies.sort_by_cached_key(|cookie| (cookie.site().to_owned(), cookie.host().to_owned()));
     if args.has(&flags::JSON) {
@@ -63,9 +61,8 @@ pub fn import(args: &Args, console: &Console) -> Result<Exit> {
     let path = args.operand_path();
     let import = Import::read(&path)?;
     if !import.cookies.is_empty() || !import.origins.is_empty() {
-        jar(args)?.update(None, |cookies, fields| {
+        jar(args)?.update(|StorageState { cookies, origins, .. }| {
             cookies::merge(cookies, &import.cookies);
-            let origins = origins(fields);
             origins.retain(|old| !import.origins.iter().any(|new| new["origin"] == old["origin"]));
             origins.extend(import.origins.iter().cloned());
         })?;
@@ -87,31 +84,22 @@ pub fn import(args: &Args, console: &Console) -> Result<Exit> {
     Ok(if refused == 0 { Exit::Done } else { Exit::Failed })
 }
 
-/// The list of local storage, by origin, in a jar's fields.
-fn origins(fields: &mut Fields) -> &mut Vec<Value> {
-    let origins = fields.entry("origins").or_insert(Value::Null);
-    if !origins.is_array() {
-        *origins = json!([]);
-    }
-    origins.as_array_mut().expect("it was just made a list")
-}
-
 pub fn export(args: &Args) -> Result<()> {
-    let (cookies, mut fields) = live(args)?;
+    let StorageState { cookies, origins, .. } = live(args)?;
     if !args.has(&flags::NETSCAPE) {
-        return output::print_json(&json!({"cookies": cookies, "origins": origins(&mut fields)}));
+        return output::print_json(&json!({"cookies": cookies, "origins": origins}));
     }
     let mut out = BufWriter::new(output::raw_stdout()?);
     let written = cookies::write_netscape(&cookies, &mut out).and_then(|()| out.flush());
-    written.map_err(crate::failure::ClosedPipe::or_other)
+    written.map_err(Failure::of_stdout)
 }
 
 pub fn clear(args: &Args) -> Result<()> {
     let sites = options::operands_or_all(args, site)?;
     let goes = |name: &str| sites.is_empty() || sites.iter().any(|site| site.as_str() == name);
-    let cleared = jar(args)?.update(None, |cookies, fields| {
+    let cleared = jar(args)?.update(|StorageState { cookies, origins, .. }| {
         let site_of = |storage: &Value| site(storage["origin"].as_str()?).ok();
-        origins(fields).retain(|storage| !goes(site_of(storage).as_ref().map_or("", Site::as_str)));
+        origins.retain(|storage| !goes(site_of(storage).as_ref().map_or("", Site::as_str)));
         cookies.extract_if(.., |cookie| goes(cookie.site())).count()
     })?;
     if args.has(&flags::JSON) {

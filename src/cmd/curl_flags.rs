@@ -27,7 +27,7 @@ pub fn template(args: &Args) -> Result<Template> {
     let method = args.parse_last(&REQUEST, |name| Ok(name.parse()?))?.unwrap_or(implied);
     let mut template =
         Template { method, headers: headers(args, body.is_some())?, body: body.map(Into::into) };
-    template.make_true()?;
+    template.drop_false_promises()?;
     Ok(template)
 }
 
@@ -59,7 +59,7 @@ fn body(args: &Args) -> Result<Option<Vec<u8>>> {
 fn headers(args: &Args, has_body: bool) -> Result<HeaderMap> {
     let value_of = |flag: &Flag, value: &OsStr| {
         let value = HeaderValue::from_bytes(value.as_bytes());
-        flag.blame(value.map_err(|_| anyhow!("it holds a control character")))
+        flag.named_in(value.map_err(|_| anyhow!("it holds a control character")))
     };
     let mut headers = Template::default_headers();
     if has_body {
@@ -80,7 +80,7 @@ fn headers(args: &Args, has_body: bool) -> Result<HeaderMap> {
     }
 
     let given = header_lines(args)?;
-    let given = given.iter().map(|line| HEADER.blame(http::parse_header(line)));
+    let given = given.iter().map(|line| HEADER.named_in(http::parse_header(line)));
     let given = given.collect::<Result<Vec<_>>>()?;
     for (name, _) in &given {
         headers.remove(name);

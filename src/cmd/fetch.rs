@@ -13,14 +13,40 @@ use crate::failure::{Exit, Failure};
 use crate::fetch::single::Single;
 use crate::fetch::{Presentation, list, urls};
 use crate::http::{Client, Fetcher, Trust};
-use crate::output::{self, Console, Summary};
+use crate::output::{Console, Printer};
+use crate::page::Page;
 use crate::text::input;
 
 const DEFAULT_JOBS: usize = 16;
 const MOST_JOBS: usize = 256;
 const DEFAULT_REDIRECTS: usize = 20;
 
-pub fn run(args: &Args, console: &Console) -> Result<Exit> {
+/// What `fetch` was asked to do.
+enum Request {
+    Single(Single),
+    /// The URLs of the command line, and then those of the files.
+    List {
+        urls: Vec<Url>,
+        files: Vec<PathBuf>,
+        options: list::Options,
+    },
+}
+
+pub fn run(args: &Args, printer: &Printer) -> Result<Exit> {
+    let (request, fetcher) = (request(args)?, fetcher(args, &printer.console)?);
+    match request {
+        Request::Single(single) => printer.print(single.run(&fetcher)),
+        Request::List { mut urls, files, options } => {
+            let mut exit = Exit::Done;
+            for file in files {
+                exit = exit.max(read_list(&file, &mut urls, printer)?);
+            }
+            Ok(exit.max(list::run(fetcher, urls, options, printer.clone())?))
+        }
+    }
+}
+
+fn request(args: &Args) -> Result<Request> {
     let mut urls = args.parse_operands(urls::parse_one)?;
     urls.extend(args.parse_all(&URL, urls::parse_one)?);
     let file = args.path(&OUTPUT).filter(|file| file != Path::new("-"));
@@ -41,7 +67,6 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     };
     mistake.map(Failure::usage).map_or(Ok(()), Err)?;
 
-    let fetcher = fetcher(args, console)?;
     let presentation = Presentation {
         json: args.has(&JSON),
         with_heads: args.has(&INCLUDE) || args.has(&HEAD),
@@ -49,16 +74,15 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     };
     if !is_list && (folder.is_none() || file.is_some()) {
         let file = file.map(|file| folder.unwrap_or_default().join(file));
-        let single =
-            Single { fetcher: &fetcher, presentation, file: file.as_deref(), skip_existing };
-        return single.run(&urls[0], console);
-    }
-    let mut exit = Exit::Done;
-    for path in args.all(&URLS) {
-        exit = exit.max(read_list(&PathBuf::from(path), &mut urls, presentation, console)?);
+        return Ok(Request::Single(Single {
+            url: urls.remove(0),
+            presentation,
+            file,
+            skip_existing,
+        }));
     }
     let options = list::Options { presentation, folder, skip_existing, jobs };
-    Ok(exit.max(list::run(fetcher, urls, options, console)?))
+    Ok(Request::List { urls, files: args.all(&URLS).map(PathBuf::from).collect(), options })
 }
 
 fn jobs(text: &str) -> Result<usize> {
@@ -89,12 +113,7 @@ fn fetcher(args: &Args, console: &Console) -> Result<Fetcher> {
 }
 
 /// Adds the good lines to `urls`, and reports the bad ones.
-fn read_list(
-    path: &Path,
-    urls: &mut Vec<Url>,
-    presentation: Presentation,
-    console: &Console,
-) -> Result<Exit> {
+fn read_list(path: &Path, urls: &mut Vec<Url>, printer: &Printer) -> Result<Exit> {
     let mut exit = Exit::Done;
     let text = input::text(path)?;
     ensure!(
@@ -108,11 +127,7 @@ fn read_list(
             Ok(url) => urls.push(url),
             Err(error) => {
                 let error = error.context(format!("{}, line {number}", input::name(path)));
-                let mut line = Summary::default();
-                exit = line.fail(&Failure::from(&error), console);
-                if presentation.json {
-                    output::print_json(&line)?;
-                }
+                exit = printer.print(Page::failed(error))?;
             }
         }
     }

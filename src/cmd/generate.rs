@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::cli::{Args, completions, man};
-use crate::output::{self, Console, Draft};
+use crate::output::{self, AtomicFile, Console};
 
 pub fn run(args: &Args, console: &Console) -> Result<()> {
     let pages = man::pages().into_iter().map(|(name, roff)| (format!("man/man1/{name}"), roff));
@@ -15,11 +15,8 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     let mut written = String::new();
     for (name, contents) in pages.chain(scripts) {
         let path = args.operand_path().join(name);
-        Draft::prepare_folder(&path)?;
-        let mut draft = Draft::create(&path)?;
-        draft.write(contents.as_bytes())?;
-        draft.publish()?;
-        written += &format!("{}\n", path.display());
+        AtomicFile::prepare_folder(&path)?;
+        written += &(AtomicFile::save(&path, contents.as_bytes())? + "\n");
     }
     output::print(written)?;
     let pages = args.operand_path().join("man");

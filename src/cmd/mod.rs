@@ -15,9 +15,10 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use crate::cli::{Args, commands, flags, help};
-use crate::failure::{ClosedPipe, Exit, Failure};
-use crate::output::{self, Console, Summary, interrupt};
+use crate::cli::{Args, CommandId, commands, flags, help};
+use crate::failure::Exit;
+use crate::output::{self, Console, Printer, interrupt};
+use crate::page::Page;
 
 /// Runs a command line, and reports its failure if it has one.
 pub fn run(words: &[OsString]) -> Exit {
@@ -28,47 +29,34 @@ pub fn run(words: &[OsString]) -> Exit {
     }
     let args = Args::parse(&commands::HARNERY, words.iter().cloned());
     let has = |flag| args.as_ref().is_ok_and(|args| args.has(flag));
-    let console = Console::new(has(&flags::QUIET) || has(&flags::SILENT));
     let json = has(&flags::JSON) || (args.is_err() && words.iter().any(|word| word == "--json"));
-    let result = args.and_then(|args| dispatch(&args, &console));
+    let printer = Printer::new(json, Console::new(has(&flags::QUIET) || has(&flags::SILENT)));
+    let result = args.and_then(|args| dispatch(&args, &printer));
     interrupt::yield_to_interrupt();
-    console.clear();
-    match result {
-        Ok(exit) => exit,
-        Err(error) if error.is::<ClosedPipe>() => Exit::Done,
-        Err(error) => {
-            let mut line = Summary::default();
-            let exit = line.fail(&Failure::from(&error), &console);
-            if json {
-                let _ = output::print_json(&line);
-            }
-            exit
-        }
-    }
+    printer.console.clear();
+    result.or_else(|error| printer.print(Page::failed(error))).unwrap_or(Exit::Failed)
 }
 
-fn dispatch(args: &Args, console: &Console) -> Result<Exit> {
-    let done = |result: Result<()>| result.map(|()| Exit::Done);
-    if args.has(&flags::HELP) {
-        return done(output::print(help::of(&args.route)));
-    }
-    if args.has(&flags::VERSION) {
-        return done(output::print(concat!("harnery ", env!("CARGO_PKG_VERSION")).into()));
-    }
-    match args.route.names()[1..] {
-        ["fetch"] => fetch::run(args, console),
-        ["browse"] => browse::run(args, console),
-        ["session", "ls"] => done(session::ls(args, console)),
-        ["session", "close"] => done(session::close(args, console)),
-        ["session", _] => session::verb(args, console),
-        ["pace", "ls"] => done(pace::ls(args, console)),
-        ["pace", "forget"] => done(pace::forget(args, console)),
-        ["pace", "wait"] => pace::wait(args, console),
-        ["cookies", "ls"] => done(cookies::ls(args)),
-        ["cookies", "import"] => cookies::import(args, console),
-        ["cookies", "export"] => done(cookies::export(args)),
-        ["cookies", "clear"] => done(cookies::clear(args)),
-        ["generate"] => done(generate::run(args, console)),
-        _ => unreachable!("the table has a command that nothing runs"),
+fn dispatch(args: &Args, printer: &Printer) -> Result<Exit> {
+    let (done, console) = (|result: Result<()>| result.map(|()| Exit::Done), &printer.console);
+    match args.route.command().id {
+        _ if args.has(&flags::VERSION) && !args.has(&flags::HELP) => {
+            done(output::print(concat!("harnery ", env!("CARGO_PKG_VERSION")).into()))
+        }
+        _ if args.has(&flags::HELP) => done(output::print(help::of(&args.route))),
+        CommandId::Group => done(output::print(help::of(&args.route))),
+        CommandId::Fetch => fetch::run(args, printer),
+        CommandId::Browse => browse::run(args, printer),
+        CommandId::Verb(_) => session::verb(args, printer),
+        CommandId::SessionLs => done(session::ls(args, console)),
+        CommandId::SessionClose => done(session::close(args, console)),
+        CommandId::PaceLs => done(pace::ls(args, console)),
+        CommandId::PaceForget => done(pace::forget(args, console)),
+        CommandId::PaceWait => pace::wait(args, printer),
+        CommandId::CookiesLs => done(cookies::ls(args)),
+        CommandId::CookiesImport => cookies::import(args, console),
+        CommandId::CookiesExport => done(cookies::export(args)),
+        CommandId::CookiesClear => done(cookies::clear(args)),
+        CommandId::Generate => done(generate::run(args, console)),
     }
 }

@@ -32,7 +32,7 @@ pub fn policy(args: &Args) -> Result<Policy> {
 /// The user's gate, which shows its waits on the console.
 pub fn gate(policy: Policy, console: &Console) -> Result<Gate> {
     let console = console.clone();
-    Ok(Gate::in_home(&Home::from_env()?, policy).on_event(move |event| console.event(event)))
+    Ok(Gate::at(Home::from_env()?.state, policy).on_event(move |event| console.event(event)))
 }
 
 pub fn timeout(args: &Args) -> Result<Duration> {
@@ -61,7 +61,7 @@ pub fn network(args: &Args) -> Result<Network> {
 
 pub fn jar_path(args: &Args) -> Result<PathBuf> {
     match args.path(&COOKIE_JAR) {
-        Some(path) => COOKIE_JAR.blame(plain_file(&path)),
+        Some(path) => COOKIE_JAR.named_in(plain_file(&path)),
         None => Ok(Home::from_env()?.state.join("cookies.json")),
     }
 }

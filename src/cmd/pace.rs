@@ -7,12 +7,12 @@ use serde_json::json;
 
 use super::options;
 use crate::cli::{Args, flags};
-use crate::failure::{Exit, Failure};
-use crate::output::{self, Console, Summary, table};
+use crate::failure::Exit;
+use crate::output::{self, Console, Printer, table};
 use crate::pace::{
     Access, Origin, Policy, RuleStatus, Scope, Site, SiteStatus, parse_url, rfc3339, time_until,
 };
-use crate::text::address;
+use crate::page::Page;
 use crate::text::duration::show;
 
 pub fn ls(args: &Args, console: &Console) -> Result<()> {
@@ -117,22 +117,12 @@ pub fn forget(args: &Args, console: &Console) -> Result<()> {
     output::print(dropped.into_iter().map(line).collect())
 }
 
-pub fn wait(args: &Args, console: &Console) -> Result<Exit> {
+pub fn wait(args: &Args, printer: &Printer) -> Result<Exit> {
     let url = args.parse_operand(parse_url)?;
-    let gate = options::gate(options::policy(args)?, console)?;
-    let mut summary =
-        Summary { url: Some(address::without_credentials(&url).into()), ..Summary::default() };
-    let exit = match gate.enter(&url, Access::Read).wait() {
-        Ok(turn) => {
-            summary.add_wait(turn.waited());
-            Exit::Done
-        }
-        Err(refusal) => summary.fail(&Failure::from(&refusal.into()), console),
-    };
-    if args.has(&flags::JSON) {
-        let mut line = serde_json::to_value(summary)?;
-        line["site"] = json!((!gate.policy().is_exempt(&url)).then(|| Site::of(&url)));
-        output::print_json(&line)?;
-    }
-    Ok(exit)
+    let gate = options::gate(options::policy(args)?, &printer.console)?;
+    let site = (!gate.policy().is_exempt(&url)).then(|| Site::of(&url));
+    let mut page = Page { site: Some(site), ..Page::of(&url) };
+    let waited = gate.enter(&url, Access::Read).wait().map(|turn| page.add_wait(turn.waited()));
+    page.fail_if(waited.map_err(Into::into));
+    printer.print(page)
 }

@@ -6,14 +6,14 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::browser_options;
-use super::step::{Printer, Step};
+use super::step::{self, Step};
 use crate::browser::{Navigation, Verb};
 use crate::cli::Args;
 use crate::cli::flags::*;
 use crate::disk::Home;
 use crate::failure::{Exit, Failure};
-use crate::output::{self, Console, table};
-use crate::session::{Launch, Name, Request, Sessions};
+use crate::output::{self, Console, Printer, table};
+use crate::session::{Launch, Name, PROTOCOL_VERSION, Request, Sessions};
 use crate::text::address;
 
 fn name(args: &Args) -> Result<Name> {
@@ -25,15 +25,14 @@ fn name(args: &Args) -> Result<Name> {
     Ok(Name::parse(&name.to_string_lossy()).context("HARNERY_SESSION").map_err(Failure::usage)?)
 }
 
-pub fn verb(args: &Args, console: &Console) -> Result<Exit> {
+pub fn verb(args: &Args, printer: &Printer) -> Result<Exit> {
     let (name, Step { verb, file }) = (name(args)?, Step::parse(args)?);
     let settings = Box::new(browser_options::settings(args)?);
     let sessions = Sessions::of(&settings.home);
-    let printer = Printer { json: args.has(&JSON), console };
 
     let (connection, launch) = if let Verb::Navigate(Navigation::Open(url), _) = &verb {
         if let Some(refusal) = settings.refusal_of(url) {
-            return printer.print(refusal, None);
+            return printer.print(refusal);
         }
         let given = BROWSER.iter().chain(CONNECTION).filter(|flag| args.has(flag));
         let launch = Launch {
@@ -50,11 +49,10 @@ pub fn verb(args: &Args, console: &Console) -> Result<Exit> {
             None,
         )
     };
-    let request = Request::Run { verb, settings, launch };
-    printer.print(
-        connection.run(&request, |notice| browser_options::show(console, notice))?,
-        file.as_deref(),
-    )
+    let request = Request::Run { version: PROTOCOL_VERSION, verb, settings, launch };
+    let page =
+        connection.run(&request, |notice| browser_options::show(&printer.console, notice))?;
+    step::print(page, file.as_deref(), printer)
 }
 
 pub fn ls(args: &Args, console: &Console) -> Result<()> {

@@ -2,19 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use base64::Engine;
-use serde_json::Value;
 use url::Url;
 
 use super::options;
-use crate::browser::{Action, Key, Navigation, Outcome, Picture, Target, Verb, View};
-use crate::cli::Args;
+use crate::browser::{Action, Key, Navigation, Picture, Target, Verb, View};
 use crate::cli::flags::*;
+use crate::cli::{Args, CommandId, VerbId};
 use crate::failure::{Exit, Failure};
-use crate::output::{self, Console, Draft};
+use crate::output::{AtomicFile, Printer};
 use crate::pace::parse_url;
-use crate::text::{input, one_line};
+use crate::page::Page;
+use crate::text::input;
 
 pub struct Step {
     pub verb: Verb,
@@ -57,26 +57,28 @@ impl Step {
         let required_target = || Target::parse(&words[0]).map_err(Failure::usage);
         let go = |navigation| Verb::Navigate(navigation, views(args));
         let act = |action| Verb::Act { action, confirms: args.has(&CONFIRM) };
-        let verb = match args.route.command().name {
-            "open" => go(Navigation::Open(args.parse_operand(page_url)?)),
-            "goto" => go(Navigation::Goto(args.parse_operand(page_url)?)),
-            "reload" => go(Navigation::Reload),
-            "back" => go(Navigation::Back),
-            "forward" => go(Navigation::Forward),
-            "text" => Verb::Read(View::Text(target()?)),
-            "html" => Verb::Read(View::Html(target()?)),
-            "snapshot" => Verb::Read(View::Snapshot { controls_only: args.has(&INTERACTIVE) }),
-            "click" => act(Action::Click(required_target()?)),
-            "fill" => act(Action::Fill(required_target()?, or_stdin(&words[1])?)),
-            "select" => act(Action::Select(required_target()?, words[1].clone())),
-            "press" => act(Action::Press(args.parse_operand(Key::parse)?)),
-            "eval" => act(Action::Eval(or_stdin(&words[0])?)),
-            "wait" => Verb::Wait(required_target()?),
-            "screenshot" => return Ok(Self::screenshot(args.operand_path(), args)),
-            "tabs" => Verb::Tabs,
-            "tab" => Verb::SwitchTab(args.parse_operand(options::count)?),
-            "close-tab" => Verb::CloseTab(args.parse_operands(options::count)?.pop()),
-            name => unreachable!("nothing runs the verb {name}"),
+        let CommandId::Verb(id) = args.route.command().id else { bail!("it is not a verb") };
+        let verb = match id {
+            VerbId::Open => go(Navigation::Open(args.parse_operand(page_url)?)),
+            VerbId::Goto => go(Navigation::Goto(args.parse_operand(page_url)?)),
+            VerbId::Reload => go(Navigation::Reload),
+            VerbId::Back => go(Navigation::Back),
+            VerbId::Forward => go(Navigation::Forward),
+            VerbId::Text => Verb::Read(View::Text(target()?)),
+            VerbId::Html => Verb::Read(View::Html(target()?)),
+            VerbId::Snapshot => {
+                Verb::Read(View::Snapshot { controls_only: args.has(&INTERACTIVE) })
+            }
+            VerbId::Click => act(Action::Click(required_target()?)),
+            VerbId::Fill => act(Action::Fill(required_target()?, or_stdin(&words[1])?)),
+            VerbId::Select => act(Action::Select(required_target()?, words[1].clone())),
+            VerbId::Press => act(Action::Press(args.parse_operand(Key::parse)?)),
+            VerbId::Eval => act(Action::Eval(or_stdin(&words[0])?)),
+            VerbId::Wait => Verb::Wait(required_target()?),
+            VerbId::Screenshot => return Ok(Self::screenshot(args.operand_path(), args)),
+            VerbId::Tabs => Verb::Tabs,
+            VerbId::Tab => Verb::SwitchTab(args.parse_operand(options::count)?),
+            VerbId::CloseTab => Verb::CloseTab(args.parse_operands(options::count)?.pop()),
         };
         Ok(verb.into())
     }
@@ -99,56 +101,12 @@ fn or_stdin(word: &str) -> Result<String> {
     Ok(line.unwrap_or(&text).into())
 }
 
-pub struct Printer<'a> {
-    pub json: bool,
-    pub console: &'a Console,
-}
-
-impl Printer<'_> {
-    pub fn print(&self, mut outcome: Outcome, file: Option<&Path>) -> Result<Exit> {
-        self.console.clear();
-        if let Some((picture, file)) = outcome.picture.take().zip(file) {
-            let mut draft = Draft::create(file)?;
-            draft.write(&base64::engine::general_purpose::STANDARD.decode(picture)?)?;
-            draft.publish()?;
-            outcome.file = Some(file.display().to_string());
-        }
-        let failure = outcome.failure.take();
-        if !self.json {
-            take_plain(&mut outcome).into_iter().try_for_each(output::print)?;
-        }
-        let exit =
-            failure.map_or(Exit::Done, |failure| outcome.summary.fail(&failure, self.console));
-        if self.json {
-            output::print_json(&outcome)?;
-        }
-        Ok(exit)
+/// Saves the page's picture, if it has one, and prints the rest.
+pub fn print(mut page: Page, file: Option<&Path>, printer: &Printer) -> Result<Exit> {
+    printer.console.clear();
+    if let Some((picture, file)) = page.picture.take().zip(file) {
+        let picture = base64::engine::general_purpose::STANDARD.decode(picture)?;
+        page.file = Some(AtomicFile::save(file, &picture)?);
     }
-}
-
-/// What was asked for, or else where the tab has arrived.
-fn take_plain(outcome: &mut Outcome) -> Vec<String> {
-    let value = outcome.value.take().map(|value| match value {
-        Value::String(text) => text,
-        other => other.to_string(),
-    });
-    let tabs = outcome.tabs.iter().flatten().map(|tab| {
-        format!(
-            "{} {} {} {}",
-            if tab.current { '*' } else { ' ' },
-            tab.tab,
-            tab.url,
-            one_line(&tab.title)
-        )
-    });
-    let asked = [outcome.text.take(), outcome.html.take(), outcome.snapshot.take(), value]
-        .into_iter()
-        .flatten();
-    let mut texts: Vec<_> = asked.chain(tabs).collect();
-    if let Some(url) = outcome.summary.final_url.as_ref().filter(|_| texts.is_empty()) {
-        let status = outcome.summary.status.map_or("-".into(), |status| status.to_string());
-        let title = one_line(outcome.title.as_deref().unwrap_or_default());
-        texts.push(format!("{status} {url} {title}").trim_end().into());
-    }
-    texts
+    printer.print(page)
 }

@@ -228,3 +228,11 @@ pub fn merge(cookies: &mut Vec<Cookie>, changes: &[Cookie]) {
     }
     *cookies = merged.into_iter().filter(|cookie| !cookie.has_expired(now)).cloned().collect();
 }
+
+pub fn by_site(cookies: Vec<Cookie>) -> HashMap<String, Vec<Cookie>> {
+    let mut sites: HashMap<String, Vec<Cookie>> = HashMap::new();
+    for cookie in cookies {
+        sites.entry(cookie.site().into()).or_default().push(cookie);
+    }
+    sites
+}

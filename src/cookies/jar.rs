@@ -1,4 +1,4 @@
-//! The jar on disk, and one process's view of it.
+//! One process's view of the jar.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -7,9 +7,9 @@ use std::sync::Mutex;
 use anyhow::Result;
 use url::Url;
 
-use super::cookie::{self, Cookie, merge, unix_now};
+use super::cookie::{self, Cookie, by_site, merge, unix_now};
+use super::jar_file::{JarFile, Stamp};
 use super::set_cookie;
-use crate::disk::{Fields, Record, RecordFile, Stamp, View};
 use crate::pace::Site;
 use crate::sync::Guarded;
 use crate::text::is_under;
@@ -17,51 +17,25 @@ use crate::text::is_under;
 /// Browsers' limit. Past it, a new cookie from the server pushes out the host's oldest.
 const MOST_PER_HOST: usize = 180;
 
-pub type JarFile = RecordFile<Cookie>;
-
-impl Record for Cookie {
-    const LIST: &str = "cookies";
-
-    fn site(&self) -> &str {
-        Cookie::site(self)
-    }
-
-    fn first_fields() -> Fields {
-        Fields::from_iter([("origins".into(), serde_json::json!([]))])
-    }
-}
-
-impl JarFile {
-    /// Fails if the jar can't be read.
-    pub fn check(&self) -> Result<()> {
-        // No site has this name, so nothing is parsed that needn't be.
-        self.read_site("no site").map(drop)
-    }
-
-    /// Writes these changes alone, so that those of other processes stay.
-    pub fn merge(&self, changes: &[Cookie]) -> Result<()> {
-        let Some(first) = changes.first().map(Cookie::site) else { return Ok(()) };
-        let only_site = changes.iter().all(|change| change.site() == first).then_some(first);
-        self.update(only_site, |cookies, _| merge(cookies, changes))
-    }
-}
-
 /// The jar as an HTTP client uses it. Changes reach the disk at [`Jar::save`].
 pub struct Jar {
     file: JarFile,
     held: Mutex<Held>,
+    /// Two saves at once could put an older cookie over a newer one.
+    saving: Mutex<()>,
 }
 
 #[derive(Default)]
 struct Held {
+    stamp: Option<Stamp>,
     /// With the unsaved changes in it.
-    view: View<Cookie>,
+    sites: HashMap<String, Vec<Cookie>>,
     unsaved: Vec<Cookie>,
 }
 
 impl Jar {
     pub fn new(file: JarFile) -> Self {
-        Self { file, held: Mutex::default() }
+        Self { file, held: Mutex::default(), saving: Mutex::default() }
     }
 
     /// The cookies for a request: longer paths first, then older first.
@@ -102,9 +76,11 @@ impl Jar {
     }
 
     pub fn save(&self) -> Result<()> {
-        let mut held = self.held.guard();
-        self.file.merge(&held.unsaved)?;
-        held.unsaved.clear();
+        let _saving = self.saving.guard();
+        // Requests go on while this waits for the lock or the disk.
+        let changes = self.held.guard().unsaved.clone();
+        self.file.merge(&changes)?;
+        self.held.guard().unsaved.drain(..changes.len());
         Ok(())
     }
 }
@@ -116,9 +92,14 @@ impl Held {
         stamp: Option<Stamp>,
         site: &Site,
     ) -> Result<&mut Vec<Cookie>> {
-        let with_unsaved = |cookies: &mut Vec<Cookie>| merge(cookies, &self.unsaved);
-        let sites = self.view.covering(site.as_str(), file, stamp, with_unsaved)?;
-        Ok(sites.entry(site.as_str().into()).or_default())
+        if stamp != self.stamp {
+            let mut cookies = file.read()?.cookies;
+            if !self.unsaved.is_empty() {
+                merge(&mut cookies, &self.unsaved);
+            }
+            (self.stamp, self.sites) = (stamp, by_site(cookies));
+        }
+        Ok(self.sites.entry(site.as_str().into()).or_default())
     }
 }
 

@@ -1,12 +1,15 @@
 //! The cookie jar that `fetch` and the browser share.
 
 mod cookie;
+mod fields;
 mod import;
 mod jar;
+mod jar_file;
 mod netscape;
 mod set_cookie;
 
-pub use cookie::{Cookie, SameSite, merge, unix_now};
+pub use cookie::{Cookie, SameSite, by_site, merge, unix_now};
 pub use import::Import;
-pub use jar::{Jar, JarFile};
+pub use jar::Jar;
+pub use jar_file::{JarFile, Stamp, StorageState};
 pub use netscape::write as write_netscape;

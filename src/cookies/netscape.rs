@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::{Context, Result, bail};
 
 use super::cookie::{self, Cookie, SESSION};
-use super::import;
+use super::fields;
 
 const HTTP_ONLY: &str = "#HttpOnly_";
 
@@ -20,25 +20,25 @@ pub fn parse_line(line: &str) -> Option<Result<Cookie>> {
 }
 
 fn parse_fields(line: &str) -> Result<Cookie> {
-    let fields: Vec<&str> = if line.contains('\t') {
+    let columns: Vec<&str> = if line.contains('\t') {
         line.splitn(7, '\t').map(str::trim).collect()
     } else {
         split_at_spaces(line)
     };
     // Editors strip the tab before an empty value.
-    let [domain, subdomains, path, secure, expires, name, value @ ..] = fields.as_slice() else {
-        bail!("it has {} of the 7 fields that tabs should separate", fields.len());
+    let [domain, subdomains, path, secure, expires, name, value @ ..] = columns.as_slice() else {
+        bail!("it has {} of the 7 fields that tabs should separate", columns.len());
     };
-    let domain = import::domain(domain, Some(boolean(subdomains)?))?;
+    let domain = fields::domain(domain, Some(boolean(subdomains)?))?;
     let expires = match *expires {
         "" => SESSION,
         text => {
             let number = text.parse().ok().filter(|number: &f64| number.is_finite());
-            import::expiry(number.context("its expiry is not a number")?)
+            fields::expiry(number.context("its expiry is not a number")?)
         }
     };
     let cookie = Cookie::new(name, value.first().unwrap_or(&""), domain);
-    Ok(Cookie { path: import::path(path), secure: boolean(secure)?, expires, ..cookie })
+    Ok(Cookie { path: fields::path(path), secure: boolean(secure)?, expires, ..cookie })
 }
 
 /// A line whose tabs became spaces when it was pasted.

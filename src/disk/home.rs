@@ -6,26 +6,22 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-/// The folders whose files make processes share one gate.
+/// The folder whose files make processes share one gate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Home {
-    pub cache: PathBuf,
     pub state: PathBuf,
 }
 
 impl Home {
     pub fn at(folder: PathBuf) -> Self {
-        Self { cache: folder.clone(), state: folder }
+        Self { state: folder }
     }
 
     pub fn from_env() -> Result<Self> {
         if let Some(folder) = env::var_os("HARNERY_HOME").filter(|folder| !folder.is_empty()) {
             return Ok(Self::at(path::absolute(folder).context("HARNERY_HOME")?));
         }
-        Ok(Self {
-            cache: xdg_folder("XDG_CACHE_HOME", ".cache")?,
-            state: xdg_folder("XDG_STATE_HOME", ".local/state")?,
-        })
+        Ok(Self { state: xdg_folder("XDG_STATE_HOME", ".local/state")? })
     }
 }
 

@@ -1,44 +1,58 @@
-//! The lock beside a shared file.
+//! A lock between processes.
 
-use std::fs::{self, File, TryLockError};
-use std::io;
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
+use std::{mem, thread};
 
-/// How long one holder may keep a lock before it counts as stuck.
-const PATIENCE: Duration = Duration::from_millis(500);
+use super::private;
+
 const FIRST_NAP: Duration = Duration::from_micros(50);
 const LONGEST_NAP: Duration = Duration::from_millis(20);
 
 /// Held until dropped. The kernel frees the lock of a process that dies.
-pub struct Lock(pub(super) File);
+pub struct Lock(File);
 
 impl Lock {
-    /// Takes `PATH.lock`, or fails with `TimedOut` if its holder is stuck.
-    ///
-    /// A lock is not stuck while the file that it guards keeps changing. Giving up on one that is
-    /// merely busy would let a crowd of waiters past each other.
-    pub fn beside(path: &Path) -> io::Result<Self> {
-        let file = super::open_private(&super::beside(path, "lock"))?;
-        let mut nap = FIRST_NAP;
-        let mut last_change = None;
-        let mut give_up_at = Instant::now() + PATIENCE;
+    /// Locks the file itself, or fails with `TimedOut` once it has gone unchanged for `patience`.
+    /// Giving up on a lock that is merely busy would let a crowd of waiters past each other.
+    pub fn on(path: &Path, patience: Duration) -> io::Result<Self> {
+        let mut file = private::open(path)?;
+        let (mut nap, mut stalled, mut last_change) = (FIRST_NAP, Duration::ZERO, None);
         loop {
-            match file.try_lock() {
+            // The guard isn't needed, since closing the file unlocks it.
+            let locked = fd_lock::RwLock::new(&file).try_write().map(mem::forget);
+            let metadata = file.metadata()?;
+            match locked {
+                // Its last holder removed it, so the others are now locking a new one.
+                _ if metadata.nlink() == 0 => file = private::open(path)?,
                 Ok(()) => return Ok(Self(file)),
-                Err(TryLockError::Error(error)) => return Err(error),
-                Err(TryLockError::WouldBlock) => {}
+                Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
+                Err(_) if stalled >= patience => {
+                    return Err(io::Error::new(ErrorKind::TimedOut, "its lock is stuck"));
+                }
+                Err(_) => {
+                    thread::sleep(nap);
+                    // Naps are counted, not the clock, which also runs while this process can't.
+                    let before = mem::replace(&mut last_change, metadata.modified().ok());
+                    stalled = if before == last_change { stalled + nap } else { Duration::ZERO };
+                    nap = LONGEST_NAP.min(nap * 3 / 2);
+                }
             }
-            let change = fs::metadata(path).and_then(|file| file.modified()).ok();
-            if change != last_change {
-                last_change = change;
-                give_up_at = Instant::now() + PATIENCE;
-            } else if Instant::now() >= give_up_at {
-                return Err(io::Error::new(io::ErrorKind::TimedOut, "its lock is stuck"));
-            }
-            thread::sleep(nap);
-            nap = LONGEST_NAP.min(nap * 3 / 2);
         }
+    }
+
+    /// Locks `PATH.lock`, for a file that is replaced by rename.
+    pub fn beside(path: &Path, patience: Duration) -> io::Result<Self> {
+        let lock = Self::on(&private::beside(path, "lock"), patience)?;
+        // It shows those who wait that the lock is changing hands.
+        let _ = lock.0.set_modified(SystemTime::now());
+        Ok(lock)
+    }
+
+    pub fn file(&self) -> &File {
+        &self.0
     }
 }

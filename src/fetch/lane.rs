@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use url::Url;
 
@@ -11,27 +10,24 @@ use crate::pace::Origin;
 use crate::sync::Guarded;
 
 /// A URL and its index in the list.
-pub type Entry = (usize, Url);
+pub type ListedUrl = (usize, Url);
 
 pub struct Lane {
     pub id: usize,
     /// The lanes of an exempt host share theirs, so that its bodies arrive nearly in order.
-    entries: Arc<Mutex<VecDeque<Entry>>>,
+    entries: Arc<Mutex<VecDeque<ListedUrl>>>,
     /// The entry that the gate is holding.
-    pub held: Option<(Entry, Box<Load>)>,
-    /// The gap that the next entry sat out before it came to the gate.
-    pub rested: Duration,
+    pub held: Option<(ListedUrl, Box<Load>)>,
 }
 
 impl Lane {
-    pub fn sharing(entries: VecDeque<Entry>, ids: impl Iterator<Item = usize>) -> Vec<Self> {
+    pub fn sharing(entries: VecDeque<ListedUrl>, ids: impl Iterator<Item = usize>) -> Vec<Self> {
         let entries = Arc::new(Mutex::new(entries));
-        ids.map(|id| Self { id, entries: Arc::clone(&entries), held: None, rested: Duration::ZERO })
-            .collect()
+        ids.map(|id| Self { id, entries: Arc::clone(&entries), held: None }).collect()
     }
 
     /// The next entry, with its load if that has begun.
-    pub fn take(&mut self) -> Option<(Entry, Option<Box<Load>>)> {
+    pub fn take(&mut self) -> Option<(ListedUrl, Option<Box<Load>>)> {
         match self.held.take() {
             Some((entry, load)) => Some((entry, Some(load))),
             None => Some((self.entries.guard().pop_front()?, None)),
@@ -48,7 +44,7 @@ impl Lane {
     }
 
     /// Removes the entries of every other origin, and returns them.
-    pub fn keep_only(&self, origin: &Origin) -> VecDeque<Entry> {
+    pub fn keep_only(&self, origin: &Origin) -> VecDeque<ListedUrl> {
         let mut entries = self.entries.guard();
         let others;
         (*entries, others) = entries.drain(..).partition(|(_, url)| Origin::of(url) == *origin);

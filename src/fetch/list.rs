@@ -13,21 +13,20 @@ use anyhow::{Context, Result};
 use tempfile::SpooledTempFile;
 use url::Url;
 
-use super::deliver::{Line, Presentation};
+use super::deliver::{self, Presentation};
 use super::in_order::{self, InOrder};
-use super::lane::{Entry, Lane};
+use super::lane::{Lane, ListedUrl};
 use super::names;
-use super::progress::Progress;
 use super::schedule::{Schedule, Urgency};
-use crate::disk::Damaged;
-use crate::failure::{Exit, Failure};
-use crate::http::{Fetcher, Load, Response, Step};
-use crate::output::{self, Console, Draft, interrupt};
-use crate::pace::{self, Event, Origin, Reason, Site, Wait};
+use super::tally::Tally;
+use crate::failure::{Exit, Failure, Reach};
+use crate::http::{Fetcher, Load, Progress, Response};
+use crate::output::{AtomicFile, Printer, interrupt};
+use crate::pace::{Origin, Reason, Site};
+use crate::page::Page;
 use crate::sync::Guarded;
 
 const TICK: Duration = Duration::from_millis(250);
-const MANY_LANES: usize = 128;
 
 pub struct Options {
     pub presentation: Presentation,
@@ -39,9 +38,9 @@ pub struct Options {
 struct List {
     fetcher: Fetcher,
     options: Options,
-    console: Console,
+    printer: Printer,
     schedule: Schedule<Lane>,
-    progress: Mutex<Progress>,
+    tally: Mutex<Tally>,
     bodies: Mutex<InOrder>,
     /// An error that ends the whole list, such as a closed pipe.
     fatal: Mutex<Option<anyhow::Error>>,
@@ -51,20 +50,20 @@ pub fn run(
     mut fetcher: Fetcher,
     urls: Vec<Url>,
     options: Options,
-    console: &Console,
+    printer: Printer,
 ) -> Result<Exit> {
     if let Some(folder) = &options.folder {
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
     }
-    let listener = console.clone();
+    let listener = printer.console.clone();
     fetcher.gate = fetcher.gate.on_event(move |event| listener.event_under_progress(event));
     let list = Arc::new(List {
         fetcher,
         options,
-        console: console.clone(),
+        printer,
         schedule: Schedule::new(),
-        progress: Mutex::new(Progress::new(urls.len())),
+        tally: Mutex::new(Tally::new(urls.len())),
         bodies: Mutex::new(InOrder::new()?),
         fatal: Mutex::default(),
     });
@@ -77,15 +76,15 @@ pub fn run(
     let flushed = list.bodies.guard().flush();
     list.fetcher.save_cookies()?;
     list.fatal.guard().take().map_or(flushed, Err)?;
-    let progress = list.progress.guard();
-    console.note(&progress.conclusion());
-    Ok(progress.exit)
+    let tally = list.tally.guard();
+    list.printer.console.note(&tally.conclusion());
+    Ok(tally.exit)
 }
 
 impl List {
     /// Puts the URLs into lanes.
     fn plan(&self, urls: Vec<Url>) -> Result<()> {
-        let mut groups: BTreeMap<(Site, bool), VecDeque<Entry>> = BTreeMap::new();
+        let mut groups: BTreeMap<(Site, bool), VecDeque<ListedUrl>> = BTreeMap::new();
         for (index, url) in urls.into_iter().enumerate() {
             if !self.skip(index, &url)? {
                 let is_exempt = self.fetcher.gate.policy().is_exempt(&url);
@@ -102,14 +101,11 @@ impl List {
     fn skip(&self, index: usize, url: &Url) -> Result<bool> {
         let file = self.options.skip_existing.then(|| self.file_for(url)).flatten();
         let Some(file) = file.filter(|file| file.exists()) else { return Ok(false) };
-        let mut line = Line::new(url);
-        line.set_skipped(&file);
-        self.progress.guard().skipped += 1;
-        self.print(index, &line, in_order::spool()).map(|()| true)
+        self.report(index, deliver::skipped(url, &file), in_order::spool()).map(|()| true)
     }
 
     fn work_through(&self) {
-        let lanes = self.progress.guard().lane_ends.len();
+        let lanes = self.tally.guard().lane_ends.len();
         let (working, all_done) = mpsc::channel::<()>();
         thread::scope(|scope| {
             for _ in 0..self.options.jobs.min(lanes) {
@@ -127,8 +123,8 @@ impl List {
             drop(working);
             let mut next_save = Instant::now();
             while all_done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                if self.console.is_live() {
-                    self.console.draw(&[self.progress.guard().line()]);
+                if self.printer.console.is_live() {
+                    self.printer.console.draw(&[self.tally.guard().line()]);
                 }
                 let now = Instant::now();
                 if now >= next_save {
@@ -141,15 +137,15 @@ impl List {
         });
     }
 
-    fn open_lanes(&self, entries: VecDeque<Entry>) {
+    fn open_lanes(&self, entries: VecDeque<ListedUrl>) {
         let Some((_, first)) = entries.front() else { return };
         // Only an exempt host gets several requests at once.
         let is_exempt = self.fetcher.gate.policy().is_exempt(first);
         let count = if is_exempt { self.options.jobs.min(entries.len()) } else { 1 };
-        let mut progress = self.progress.guard();
-        let ids = progress.lane_ends.len()..progress.lane_ends.len() + count;
-        progress.lane_ends.resize(ids.end, Instant::now());
-        drop(progress);
+        let mut tally = self.tally.guard();
+        let ids = tally.lane_ends.len()..tally.lane_ends.len() + count;
+        tally.lane_ends.resize(ids.end, Instant::now());
+        drop(tally);
         for lane in Lane::sharing(entries, ids) {
             self.put_back(lane, Duration::ZERO, Duration::ZERO);
         }
@@ -161,7 +157,7 @@ impl List {
         let gaps =
             lane.peek(|url, later| wait + policy.usual_gap(url).saturating_mul(later as u32));
         let now = Instant::now();
-        self.progress.guard().lane_ends[lane.id] =
+        self.tally.guard().lane_ends[lane.id] =
             gaps.and_then(|g| now.checked_add(g)).unwrap_or(now);
         if gaps.is_some() {
             let urgency = if lane.held.is_some() { Urgency::Queued } else { Urgency::Resting };
@@ -173,67 +169,40 @@ impl List {
     fn advance(&self, mut lane: Lane) -> Result<()> {
         let Some(((index, url), load)) = lane.take() else { return Ok(()) };
         // An earlier line may have been the same URL.
-        if load.is_none() && self.skip(index, &url)? {
-            self.rest(lane, Duration::ZERO);
-            return Ok(());
-        }
-        let mut line = Line::new(&url);
-        let load = load.map_or_else(|| self.begin(&url), Ok);
-        let stepped = load.and_then(|mut load| {
-            let step = load.advance(&self.fetcher, || ());
-            line.summary.add_wait(lane.rested + load.waited());
-            Ok((step?, load))
-        });
-        let mut body = in_order::spool();
-        let (mut gap, answered) = (Duration::ZERO, Instant::now());
-        let delivered = match stepped {
-            Ok((Step::Held(wait), load)) => {
-                if wait.is_new && matches!(wait.reason, Reason::Deadline(_)) {
-                    // A pause belongs to one origin, so the site's others get lanes of their own.
-                    self.open_lanes(lane.keep_only(&Origin::of(&url)));
+        if load.is_some() || !self.skip(index, &url)? {
+            let mut page = Page { waited_ms: Some(0), ..Page::of(&url) };
+            let progress = load.map_or_else(|| self.begin(&url), Ok).and_then(|mut load| {
+                let progress = load.advance(&self.fetcher, || ());
+                page.add_wait(load.waited());
+                Ok((progress?, load))
+            });
+            let mut body = in_order::spool();
+            let delivered = match progress {
+                Ok((Progress::Held(wait), load)) => {
+                    if wait.is_new && matches!(wait.reason, Reason::Deadline(_)) {
+                        // A pause belongs to one origin, so the site's others get lanes of their own.
+                        self.open_lanes(lane.keep_only(&Origin::of(&url)));
+                    }
+                    lane.held = Some(((index, url), load));
+                    self.put_back(lane, wait.poll_in, wait.remaining);
+                    return Ok(());
                 }
-                lane.held = Some(((index, url), load));
-                self.put_back(lane, wait.poll_in, wait.remaining);
-                return Ok(());
-            }
-            Ok((Step::Done(response), _)) => {
-                gap = response.gap;
-                self.deliver(&url, *response, &mut line, &mut body)
-            }
-            Err(error) => Err(error),
-        };
-        let delivered = match delivered {
-            Err(error) if dooms_the_rest(&error) => return Err(error),
-            delivered => delivered,
-        };
-        if !self.count(delivered, &mut line) {
-            body = in_order::spool();
+                Ok((Progress::Done(response), _)) => {
+                    self.deliver(&url, *response, &mut page, &mut body)
+                }
+                Err(error) => Err(error),
+            };
+            page.fail_if(delivered);
+            self.report(index, page, body)?;
         }
-        self.print(index, &line, body)?;
-        self.rest(lane, gap.saturating_sub(answered.elapsed()));
+        self.put_back(lane, Duration::ZERO, Duration::ZERO);
         Ok(())
     }
 
     fn begin(&self, url: &Url) -> Result<Box<Load>> {
         // A file that can't be written shouldn't cost the site a load.
-        self.file_for(url).map_or(Ok(()), |file| Draft::prepare_folder(&file))?;
+        self.file_for(url).map_or(Ok(()), |file| AtomicFile::prepare_folder(&file))?;
         Load::new(&self.fetcher, url).map(Box::new)
-    }
-
-    /// In a list of many sites a lane sits out its own gap before it queues, which keeps the ledger
-    /// small. Otherwise it queues at once, where `pace ls` and `pace forget` reach it.
-    fn rest(&self, mut lane: Lane, gap: Duration) {
-        let is_crowded = !gap.is_zero() && self.progress.guard().lane_ends.len() > MANY_LANES;
-        let policy = self.fetcher.gate.policy();
-        let own_gap =
-            |next: &Url, _| Wait::for_gap(Site::of(next), gap.min(policy.usual_gap(next)));
-        let wait = is_crowded.then(|| lane.peek(own_gap)).flatten();
-        let rested = wait.as_ref().map_or(Duration::ZERO, |wait| wait.remaining);
-        if let Some(wait) = wait.filter(|_| !rested.is_zero()) {
-            self.console.event_under_progress(&Event::Waiting(wait));
-        }
-        lane.rested = rested;
-        self.put_back(lane, rested, rested);
     }
 
     fn file_for(&self, url: &Url) -> Option<PathBuf> {
@@ -244,48 +213,33 @@ impl List {
         &self,
         url: &Url,
         response: Response,
-        line: &mut Line,
+        page: &mut Page,
         body: &mut SpooledTempFile,
     ) -> Result<()> {
-        let draft = self.file_for(url).map(|file| Draft::create(&file)).transpose()?;
+        let file = self.file_for(url).map(|file| AtomicFile::create(&file)).transpose()?;
         let hold = |bytes: &[u8]| body.write_all(bytes).context("cannot hold the body");
-        self.options.presentation.deliver(response, draft, line, hold)
+        self.options.presentation.deliver(response, file, page, hold)
     }
 
-    /// Tallies and reports a URL's end. Returns whether its body is whole.
-    fn count(&self, delivered: Result<()>, line: &mut Line) -> bool {
-        let mut progress = self.progress.guard();
-        let Err(error) = delivered else {
-            progress.fetched += 1;
-            return true;
-        };
-        let failure = Failure::from(&error);
-        line.summary.set_failure(&failure);
-        progress.failed += 1;
-        progress.exit = progress.exit.max(failure.exit);
-        match error.downcast_ref() {
-            Some(pace::Error::PastCeiling(pause))
-                if !progress.refused.insert(pause.origin.clone()) => {}
-            _ => self.console.error(&failure.message),
+    /// Counts and prints a URL's end. An error ends the whole list.
+    fn report(&self, index: usize, page: Page, body: SpooledTempFile) -> Result<()> {
+        if let Some(fatal) = page.failure.as_ref().filter(|failure| failure.reach == Reach::All) {
+            return Err(Failure::clone(fatal).into());
         }
-        failure.exit != Exit::Failed
-    }
-
-    fn print(&self, index: usize, line: &Line, body: SpooledTempFile) -> Result<()> {
-        if self.options.presentation.json {
-            self.console.suspended(|| output::print_json(line))
-        } else if self.options.folder.is_none() {
-            self.console.suspended(|| self.bodies.guard().put(index, body))
-        } else {
-            Ok(())
+        self.tally.guard().count(&page);
+        let is_whole = self.printer.print(page)? != Exit::Failed;
+        if self.printer.json || self.options.folder.is_some() {
+            return Ok(());
         }
+        let body = if is_whole { body } else { in_order::spool() };
+        self.printer.console.suspended(|| self.bodies.guard().put(index, body))
     }
 
     fn keep_what_was_fetched(self: Arc<Self>) {
         self.schedule.stop();
-        self.console.clear();
+        self.printer.console.clear();
         if let Err(error) = self.fetcher.save_cookies() {
-            self.console.error(&format!("{error:#}"));
+            self.printer.console.error(&format!("{error:#}"));
         }
         // A reader that has stopped reading must not keep Ctrl-C from working.
         let (flushed, wait) = mpsc::channel();
@@ -296,11 +250,4 @@ impl List {
         });
         let _ = wait.recv_timeout(Duration::from_secs(2));
     }
-}
-
-/// Whether every later URL would cost its site a load, only to fail in the same way.
-fn dooms_the_rest(error: &anyhow::Error) -> bool {
-    use std::io::ErrorKind::{QuotaExceeded, StorageFull};
-    let is_full = |error: &std::io::Error| matches!(error.kind(), StorageFull | QuotaExceeded);
-    error.is::<Damaged>() || error.downcast_ref().is_some_and(is_full)
 }

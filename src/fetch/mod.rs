@@ -5,9 +5,9 @@ mod in_order;
 mod lane;
 pub mod list;
 mod names;
-mod progress;
 mod schedule;
 pub mod single;
+mod tally;
 pub mod urls;
 
 pub use deliver::Presentation;

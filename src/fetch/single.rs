@@ -1,58 +1,52 @@
 //! One URL, streamed as it arrives.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::PathBuf;
 use std::thread;
 
 use anyhow::Result;
 use url::Url;
 
-use super::deliver::{Line, Presentation};
-use crate::failure::{ClosedPipe, Exit, Failure};
-use crate::http::{Fetcher, Load, Step};
-use crate::output::{self, Console, Draft};
+use super::deliver::{self, Presentation};
+use crate::failure::Failure;
+use crate::http::{Fetcher, Load, Progress};
+use crate::output::{self, AtomicFile};
+use crate::page::Page;
 
-pub struct Single<'a> {
-    pub fetcher: &'a Fetcher,
+pub struct Single {
+    pub url: Url,
     pub presentation: Presentation,
-    pub file: Option<&'a Path>,
+    pub file: Option<PathBuf>,
     pub skip_existing: bool,
 }
 
-impl Single<'_> {
-    pub fn run(&self, url: &Url, console: &Console) -> Result<Exit> {
-        let mut line = Line::new(url);
-        let exit = match self.fetch(url, &mut line) {
-            Ok(()) => Exit::Done,
-            Err(error) if error.is::<ClosedPipe>() => return Err(error),
-            Err(error) => line.summary.fail(&Failure::from(&error), console),
-        };
-        if self.presentation.json {
-            output::print_json(&line)?;
+impl Single {
+    pub fn run(&self, fetcher: &Fetcher) -> Page {
+        if let Some(file) = self.file.as_ref().filter(|file| self.skip_existing && file.exists()) {
+            return deliver::skipped(&self.url, file);
         }
-        Ok(exit)
+        let mut page = Page { waited_ms: Some(0), ..Page::of(&self.url) };
+        let fetched = self.fetch(fetcher, &mut page);
+        page.fail_if(fetched);
+        page
     }
 
-    fn fetch(&self, url: &Url, line: &mut Line) -> Result<()> {
-        if let Some(file) = self.file.filter(|file| self.skip_existing && file.exists()) {
-            line.set_skipped(file);
-            return Ok(());
-        }
+    fn fetch(&self, fetcher: &Fetcher, page: &mut Page) -> Result<()> {
         // An output that can't be written shouldn't cost the site a load.
-        let draft = self.file.map(Draft::create).transpose()?;
-        let mut load = Load::new(self.fetcher, url)?;
+        let file = self.file.as_deref().map(AtomicFile::create).transpose()?;
+        let mut load = Load::new(fetcher, &self.url)?;
         let (response, saved) = loop {
             // A hop's cookies are on disk before the next leaves. A failure comes up again below.
-            let step = load.advance(self.fetcher, || drop(self.fetcher.save_cookies()));
-            let saved = self.fetcher.save_cookies();
-            line.summary.waited_ms = Some(load.waited().as_millis() as u64);
-            match step? {
-                Step::Held(wait) => thread::sleep(wait.poll_in),
-                Step::Done(response) => break (*response, saved),
+            let progress = load.advance(fetcher, || drop(fetcher.save_cookies()));
+            let saved = fetcher.save_cookies();
+            page.waited_ms = Some(load.waited().as_millis() as u64);
+            match progress? {
+                Progress::Held(wait) => thread::sleep(wait.poll_in),
+                Progress::Done(response) => break (*response, saved),
             }
         };
         let mut stdout = output::raw_stdout()?;
-        let print = |bytes: &[u8]| stdout.write_all(bytes).map_err(ClosedPipe::or_other);
-        self.presentation.deliver(response, draft, line, print).and(saved)
+        let print = |bytes: &[u8]| stdout.write_all(bytes).map_err(Failure::of_stdout);
+        self.presentation.deliver(response, file, page, print).and(saved)
     }
 }

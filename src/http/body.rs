@@ -16,8 +16,6 @@ const CODINGS: [&str; 4] = ["gzip", "x-gzip", "deflate", "br"];
 /// A body that decodes to more than this, and to more than `BOMB_RATIO` times its size, is a bomb.
 const BOMB_SIZE: u64 = 1 << 30;
 const BOMB_RATIO: u64 = 500;
-const FIRST_CHUNK: u64 = 16 << 10;
-const LARGEST_CHUNK: usize = 64 << 10;
 
 pub struct Body {
     wire: ureq::Body,
@@ -37,15 +35,11 @@ impl Body {
     pub fn stream(self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let received = Rc::new(Cell::new(0));
         let timeout = self.timeout;
-        let plain_length = self.wire.content_length().filter(|_| self.codings.is_empty());
-        let first_chunk =
-            plain_length.unwrap_or(FIRST_CHUNK).clamp(1, LARGEST_CHUNK as u64) as usize;
         let read_error =
             |error: io::Error| explain(error.into(), timeout).context("cannot read the body");
         let wire = Counted { inner: self.wire.into_reader(), count: Rc::clone(&received) };
         let mut reader = decoded(Box::new(wire), &self.codings).map_err(read_error)?;
-        // Most bodies are small, and touching a large buffer would be much of their cost.
-        let mut chunk = vec![0; first_chunk];
+        let mut chunk = vec![0; 64 << 10];
         let mut total = 0;
         loop {
             let length = reader.read(&mut chunk).map_err(read_error)?;
@@ -58,9 +52,6 @@ impl Body {
                 "the body is a compression bomb: over 1 GiB, and {BOMB_RATIO} times what was sent"
             );
             take(&chunk[..length])?;
-            if total > 4 * chunk.len() as u64 && chunk.len() < LARGEST_CHUNK {
-                chunk.resize(LARGEST_CHUNK, 0);
-            }
         }
     }
 

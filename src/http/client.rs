@@ -67,12 +67,13 @@ impl Client {
         Self { agent, proxies: network.proxies.clone(), timeout }
     }
 
-    /// Sends a request, and returns when its response headers are in.
+    /// Sends a request, and returns when its response headers are in. `None` if it went over a kept
+    /// connection that the server had closed, and is safe to send again.
     pub(super) fn send(
         &self,
         request: &Request,
         headers: HeaderMap,
-    ) -> Result<http::Response<ureq::Body>> {
+    ) -> Result<Option<http::Response<ureq::Body>>> {
         let Request { url, template } = request;
         let mut message = http::Request::new(());
         *message.method_mut() = template.method.clone();
@@ -95,7 +96,12 @@ impl Client {
             Some(body) => self.agent.run(message.map(|()| body)),
             None => self.agent.run(message),
         };
-        sent.map_err(|error| match proxy {
+        let is_stale =
+            matches!(&sent, Err(ureq::Error::Other(error)) if error.is::<StaleConnection>());
+        if is_stale && template.method.is_idempotent() {
+            return Ok(None);
+        }
+        sent.map(Some).map_err(|error| match proxy {
             Some(proxy) => {
                 let (host, port) = (address::host(proxy), Proxies::port(proxy));
                 explain(error, self.timeout).context(format!("through the proxy {host}:{port}"))
@@ -136,7 +142,7 @@ pub(super) fn explain(error: ureq::Error, timeout: Duration) -> anyhow::Error {
             anyhow!("the response was cut short")
         }
         Error::Io(error) => error.into(),
-        Error::Other(error) if error.is::<StaleConnection>() => StaleConnection.into(),
+        Error::Other(error) => anyhow!(error),
         other => other.into(),
     }
 }

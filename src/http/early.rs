@@ -12,26 +12,26 @@ use ureq::unversioned::transport::{
 pub struct HearEarlyAnswers;
 
 impl<In: Transport> Connector<In> for HearEarlyAnswers {
-    type Out = Patient<In>;
+    type Out = EarlyAnswerReader<In>;
 
     fn connect(
         &self,
         _: &ConnectionDetails,
         below: Option<In>,
     ) -> Result<Option<Self::Out>, Error> {
-        Ok(below.map(|inner| Patient { inner, can_write: true, write_error: None }))
+        Ok(below.map(|inner| EarlyAnswerReader { inner, can_write: true, write_error: None }))
     }
 }
 
 #[derive(Debug)]
-pub struct Patient<T> {
+pub struct EarlyAnswerReader<T> {
     inner: T,
     can_write: bool,
     /// Kept until it is known whether an answer came.
     write_error: Option<Error>,
 }
 
-impl<T: Transport> Transport for Patient<T> {
+impl<T: Transport> Transport for EarlyAnswerReader<T> {
     fn transmit_output(&mut self, length: usize, timeout: NextTimeout) -> Result<(), Error> {
         if self.can_write {
             self.write_error = self.inner.transmit_output(length, timeout).err();

@@ -7,15 +7,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use ureq::http::response::Parts;
-use ureq::http::{HeaderValue, header};
+use ureq::http::{HeaderMap, HeaderValue, header};
 use url::Url;
 
 use super::body::Body;
 use super::client::Client;
 use super::request::{Request, Template};
-use super::reuse::StaleConnection;
 use crate::cookies::{Cookie, Jar, unix_now};
-use crate::pace::{Access, Gate, Pause, Poll, Trigger, Wait, Waiter};
+use crate::pace::{Gate, Pause, Poll, Trigger, Verdict, Wait, Waiter};
 use crate::sync::Guarded;
 use crate::text::{address, date};
 
@@ -42,23 +41,35 @@ impl Fetcher {
         Ok(cookies)
     }
 
+    /// Takes in a response's cookies, and returns those that it accepted.
+    fn receive_cookies(&self, url: &Url, headers: &HeaderMap) -> Result<Vec<Cookie>> {
+        let Some(jar) = self.jar.as_ref().filter(|_| headers.contains_key(header::SET_COOKIE))
+        else {
+            return Ok(Vec::new());
+        };
+        let stated = headers.get(header::DATE).and_then(|date| date::parse(date.to_str().ok()?));
+        let set_cookies = headers.get_all(header::SET_COOKIE).iter().map(HeaderValue::as_bytes);
+        let accepted = jar.receive(url, stated.map(|date| date.as_second() as f64), set_cookies)?;
+        let replaces =
+            |new: &Cookie, lent: &Cookie| new.name == lent.name && new.site() == lent.site();
+        self.lent_cookies.guard().retain(|lent| !accepted.iter().any(|new| replaces(new, lent)));
+        Ok(accepted)
+    }
+
     pub fn save_cookies(&self) -> Result<()> {
         self.jar.as_ref().map_or(Ok(()), Jar::save)
     }
 }
 
 pub struct Response {
-    pub url: Url,
+    pub verdict: Verdict,
     /// The heads of the redirects that led here.
     pub hops: Vec<Parts>,
     pub head: Parts,
     pub body: Body,
-    pub pause: Option<Pause>,
-    /// The gap that began with this response.
-    pub gap: Duration,
 }
 
-pub enum Step {
+pub enum Progress {
     Held(Wait),
     Done(Box<Response>),
 }
@@ -72,15 +83,11 @@ pub struct Load {
     waited: Duration,
 }
 
-fn access(request: &Request) -> Access {
-    Access::of_method(request.template.method.as_str())
-}
-
 impl Load {
     pub fn new(fetcher: &Fetcher, url: &Url) -> Result<Self> {
         let request = Request::new(url, fetcher.template.clone())?;
         Ok(Self {
-            waiter: fetcher.gate.enter(url, access(&request)),
+            waiter: fetcher.gate.enter_load(url, request.template.method.as_str()),
             first: url.clone(),
             request,
             hops: Vec::new(),
@@ -94,77 +101,56 @@ impl Load {
     }
 
     /// Goes on until the final response's headers are in, or the gate holds it.
-    pub fn advance(&mut self, fetcher: &Fetcher, before_hop: impl Fn()) -> Result<Step> {
+    pub fn advance(&mut self, fetcher: &Fetcher, before_hop: impl Fn()) -> Result<Progress> {
         loop {
-            let turn = match self.waiter.poll()? {
+            let mut turn = match self.waiter.poll()? {
                 Poll::Ready(turn) => turn,
-                Poll::Pending(wait) => return Ok(Step::Held(wait)),
+                Poll::Pending(wait) => return Ok(Progress::Held(wait)),
             };
             self.waited += turn.waited();
             let url = self.request.url.clone();
             let in_context = || address::brief(&url);
-            let (head, body, pause) = match self.exchange(fetcher) {
+            let headers = self.request.headers_with(&fetcher.cookies_for(&url)?)?;
+            let Some(response) =
+                fetcher.client.send(&self.request, headers).with_context(in_context)?
+            else {
                 // The server may have seen it after all, so it takes a new turn.
-                Err(error)
-                    if error.is::<StaleConnection>()
-                        && self.request.template.method.is_idempotent() =>
-                {
-                    self.waiter = fetcher.gate.enter(&url, access(&self.request));
-                    continue;
-                }
-                exchanged => exchanged.with_context(in_context)?,
+                self.enter(fetcher);
+                continue;
             };
-            let blocked = pause.as_ref().filter(|pause| pause.cause.is_block());
-            if let Some(location) = redirect_target(&head)
-                .filter(|_| blocked.is_none() && fetcher.max_redirects.is_some())
-            {
-                self.request = self.next_hop(fetcher, &head, location).with_context(in_context)?;
+            let (head, wire) = response.into_parts();
+            let verdict = turn.record(head.status.as_u16(), &head.headers);
+            self.request.yield_cookies_to(&fetcher.receive_cookies(&url, &head.headers)?)?;
+            let body = Body::new(wire, &head.headers, fetcher.client.timeout());
+
+            let follows = verdict.redirects && verdict.block().is_none();
+            if let Some(most) = fetcher.max_redirects.filter(|_| follows) {
+                self.request = self.next_hop(&head, most).with_context(in_context)?;
                 self.waiter =
-                    turn.redirect(&url, pause.as_ref(), &self.request.url, access(&self.request));
+                    Waiter::after(turn, &self.request.url, self.request.template.method.as_str());
                 self.hops.push(head);
                 before_hop();
                 body.discard();
-            } else if blocked.is_some_and(|block| self.may_retry(fetcher, block)) {
+            } else if verdict.block().is_some_and(|block| self.may_retry(fetcher, block)) {
                 self.retries -= 1;
                 self.hops.clear();
                 self.request = Request::new(&self.first, fetcher.template.clone())?;
-                self.waiter = fetcher.gate.enter(&self.first, access(&self.request));
+                self.enter(fetcher);
             } else {
-                let (hops, gap) = (std::mem::take(&mut self.hops), turn.finish());
-                return Ok(Step::Done(Box::new(Response { url, hops, head, body, pause, gap })));
+                let hops = std::mem::take(&mut self.hops);
+                return Ok(Progress::Done(Box::new(Response { verdict, hops, head, body })));
             }
         }
     }
 
-    fn exchange(&mut self, fetcher: &Fetcher) -> Result<(Parts, Body, Option<Pause>)> {
-        let url = &self.request.url;
-        let headers = self.request.headers_with(&fetcher.cookies_for(url)?)?;
-        let (head, wire) = fetcher.client.send(&self.request, headers)?.into_parts();
-        let pause = fetcher.gate.record(url, head.status.as_u16(), &head.headers);
-
-        if let Some(jar) =
-            fetcher.jar.as_ref().filter(|_| head.headers.contains_key(header::SET_COOKIE))
-        {
-            let stated =
-                head.headers.get(header::DATE).and_then(|date| date::parse(date.to_str().ok()?));
-            let set_cookies =
-                head.headers.get_all(header::SET_COOKIE).iter().map(HeaderValue::as_bytes);
-            let accepted =
-                jar.receive(url, stated.map(|date| date.as_second() as f64), set_cookies)?;
-            let is_replaced = |lent: &Cookie| {
-                accepted.iter().any(|new| new.name == lent.name && new.site() == lent.site())
-            };
-            fetcher.lent_cookies.guard().retain(|lent| !is_replaced(lent));
-            self.request.yield_cookies_to(&accepted)?;
-        }
-        let body = Body::new(wire, &head.headers, fetcher.client.timeout());
-        Ok((head, body, pause))
+    fn enter(&mut self, fetcher: &Fetcher) {
+        self.waiter =
+            fetcher.gate.enter_load(&self.request.url, self.request.template.method.as_str());
     }
 
-    fn next_hop(&self, fetcher: &Fetcher, head: &Parts, location: &HeaderValue) -> Result<Request> {
-        let most = fetcher.max_redirects.unwrap_or(0);
+    fn next_hop(&self, head: &Parts, most: usize) -> Result<Request> {
         ensure!(self.hops.len() < most, "too many redirects: more than {most} (--max-redirs)");
-        self.request.redirected(head.status, location)
+        self.request.redirected(head.status, &head.headers[header::LOCATION])
     }
 
     fn may_retry(&self, fetcher: &Fetcher, block: &Pause) -> bool {
@@ -174,9 +160,4 @@ impl Load {
             // Past the ceiling, the block itself is the answer.
             && fetcher.gate.pause(&self.request.url).is_ok()
     }
-}
-
-fn redirect_target(head: &Parts) -> Option<&HeaderValue> {
-    let redirects = matches!(head.status.as_u16(), 301 | 302 | 303 | 307 | 308);
-    head.headers.get(header::LOCATION).filter(|_| redirects)
 }

@@ -6,12 +6,11 @@ mod early;
 mod load;
 mod request;
 mod reuse;
-mod roots;
 mod tls;
 mod trust;
 
 pub use client::Client;
-pub use load::{Fetcher, Load, Response, Step};
+pub use load::{Fetcher, Load, Progress, Response};
 pub use request::{Template, basic_auth, parse_header};
 pub use trust::Trust;
 pub use ureq::http::{HeaderMap, HeaderValue, Method, header};

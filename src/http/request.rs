@@ -68,7 +68,7 @@ impl Template {
     }
 
     /// Drops what a browser's copied headers promise and this client can't keep.
-    pub fn make_true(&mut self) -> Result<()> {
+    pub fn drop_false_promises(&mut self) -> Result<()> {
         self.headers.remove(header::CONTENT_LENGTH);
         if let Some(offer) = self.headers.get_mut(header::ACCEPT_ENCODING) {
             let offered = String::from_utf8_lossy(offer.as_bytes()).to_lowercase();

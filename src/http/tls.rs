@@ -1,7 +1,7 @@
 //! TLS as a step in ureq's chain of connectors.
 //!
-//! ureq's own step wants the root certificates before it says hello. This one lets them load while
-//! the server works on its half of the handshake.
+//! ureq's own step has no way to accept a self-signed certificate as curl does, and wants the roots
+//! loaded even by a command that turns out to need none.
 
 use std::fmt;
 use std::io::{self, Read, Write};

@@ -1,4 +1,4 @@
-//! Which certificates to believe.
+//! Which certificates to believe. rustls loads and verifies them.
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -6,14 +6,31 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::verify_server_name;
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{self, WebPkiSupportedAlgorithms};
+use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{DigitallySignedStruct, Error, SignatureScheme};
+use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
-use super::roots::{Roots, SYSTEM_BUNDLE, SYSTEM_STORE};
 use crate::text::input;
+
+static SYSTEM_ROOTS: LazyLock<Roots> =
+    LazyLock::new(|| Roots::new(rustls_native_certs::load_native_certs().certs));
+
+#[derive(Debug)]
+pub struct Roots {
+    store: RootCertStore,
+    certificates: Vec<CertificateDer<'static>>,
+}
+
+impl Roots {
+    fn new(certificates: Vec<CertificateDer<'static>>) -> Self {
+        let mut store = RootCertStore::empty();
+        store.add_parsable_certificates(certificates.iter().map(|der| der.as_ref().into()));
+        Self { store, certificates }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub enum Trust {
@@ -26,8 +43,11 @@ pub enum Trust {
 
 impl Trust {
     pub fn from_file(path: &Path) -> Result<Self> {
-        let roots = Roots::from_pem(input::text(path)?.replace('\r', "\n").as_bytes());
-        ensure!(!roots.is_empty(), "{} holds no certificate in PEM", path.display());
+        let text = input::text(path)?;
+        let lines: Vec<_> = input::numbered_lines(&text).map(|(_, line)| line.trim()).collect();
+        let pem = lines.join("\n");
+        let roots = Roots::new(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten().collect());
+        ensure!(!roots.store.is_empty(), "{} holds no certificate in PEM", path.display());
         Ok(Self::Only(Arc::new(roots)))
     }
 }
@@ -41,7 +61,8 @@ pub struct Verifier {
 impl Verifier {
     pub fn new(trust: Trust, algorithms: WebPkiSupportedAlgorithms) -> Self {
         if let Trust::System = trust {
-            thread::spawn(|| LazyLock::force(&SYSTEM_BUNDLE));
+            // They load while the server works on its half of the handshake.
+            thread::spawn(|| LazyLock::force(&SYSTEM_ROOTS));
         }
         Self { trust, algorithms }
     }
@@ -56,14 +77,33 @@ impl ServerCertVerifier for Verifier {
         _ocsp_response: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let vouch = |roots: &Roots| roots.vouch_for(presented, intermediates, now, self.algorithms);
-        match &self.trust {
-            Trust::System => vouch(&SYSTEM_BUNDLE).or_else(|_| vouch(&SYSTEM_STORE))?,
-            Trust::Only(roots) => vouch(roots)?,
+        let Roots { store, certificates } = match &self.trust {
+            Trust::System => &*SYSTEM_ROOTS,
+            Trust::Only(roots) => roots,
             Trust::Anyone => return Ok(ServerCertVerified::assertion()),
+        };
+        let (parsed, algorithms) = (ParsedCertificate::try_from(presented)?, self.algorithms.all);
+        match verify_server_cert_signed_by_trust_anchor(
+            &parsed,
+            store,
+            intermediates,
+            now,
+            algorithms,
+        ) {
+            // `openssl req -x509` marks its certificates as authorities, which webpki won't take
+            // from a server. curl does, if that very certificate is trusted. webpki has checked the
+            // dates by this point.
+            Err(Error::InvalidCertificate(CertificateError::Other(problem)))
+                if matches!(problem.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity)) =>
+            {
+                certificates
+                    .iter()
+                    .find(|root| *root == presented)
+                    .ok_or(CertificateError::UnknownIssuer)?;
+            }
+            verdict => verdict?,
         }
-        verify_server_name(&ParsedCertificate::try_from(presented)?, name)?;
-        Ok(ServerCertVerified::assertion())
+        verify_server_name(&parsed, name).map(|()| ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(

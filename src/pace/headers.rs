@@ -14,6 +14,7 @@ pub struct Headers {
     fields: Vec<(String, String)>,
     /// The server's idea of the present, so that a wrong clock on either side cancels out.
     present: Moment,
+    pub has_location: bool,
 }
 
 impl Headers {
@@ -22,9 +23,10 @@ impl Headers {
         now: Moment,
     ) -> Self {
         let mut fields = Vec::new();
-        let mut stated_date = None;
+        let (mut stated_date, mut has_location) = (None, false);
         for (name, value) in headers {
             let (name, value) = (name.as_ref(), || String::from_utf8_lossy(value.as_ref()));
+            has_location |= name.eq_ignore_ascii_case("location");
             if name.eq_ignore_ascii_case("date") {
                 stated_date = Some(value().into_owned());
             } else if bears_on_pacing(name) {
@@ -37,7 +39,7 @@ impl Headers {
         }
         let present =
             stated_date.filter(|_| !fields.is_empty()).and_then(|text| date::parse(&text));
-        Self { fields, present: present.map_or(now, Moment::from) }
+        Self { fields, present: present.map_or(now, Moment::from), has_location }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

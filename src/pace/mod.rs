@@ -31,32 +31,36 @@
 //! # }
 //! ```
 
+mod context;
 mod gate;
 mod headers;
-mod ledger;
 mod moment;
-mod pass;
 mod policy;
 mod queue;
 mod quota;
 mod report;
+mod request;
 mod rule;
-mod rulebook;
 mod signal;
+#[cfg(test)]
+mod simulation;
 mod site;
+mod state;
 mod status;
+mod store;
 mod turn;
 mod waiter;
 
 pub use gate::Gate;
 pub use policy::Policy;
 pub use report::{Error, Event, Pause, Reason, Wait};
+pub use request::Access;
 pub use signal::{Cause, Trigger};
 pub use site::{Origin, Site};
 pub use turn::Turn;
 pub use url::Url;
-pub use waiter::{Access, Poll, Waiter};
+pub use waiter::{Poll, Waiter};
 
-pub(crate) use report::{rfc3339, time_until};
+pub(crate) use report::{Verdict, rfc3339, time_until};
 pub(crate) use site::{ip_of, parse_host, parse_url, site_name};
 pub(crate) use status::{RuleStatus, Scope, SiteStatus};

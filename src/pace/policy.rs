@@ -25,6 +25,10 @@ impl Window {
         self.min + self.max.saturating_sub(self.min).mul_f64(fraction)
     }
 
+    pub fn draw(self) -> Duration {
+        self.at(fastrand::f64())
+    }
+
     /// `20s-60s`, or one duration for a fixed gap.
     fn parse(text: &str) -> Result<Self> {
         let (min, max) = text.split_once('-').unwrap_or((text, text));
@@ -83,8 +87,9 @@ impl Policy {
     /// Whether the URL is one that never waits for a gap, and of which nothing is inferred.
     pub fn is_exempt(&self, url: &Url) -> bool {
         let host = address::host(url);
+        let is_named = || self.site_windows.iter().any(|(suffix, _)| is_under(host, suffix));
         !address::is_web(url)
-            || site::is_local(host)
+            || (site::is_local(host) && !is_named())
             || self.exempt.iter().any(|suffix| is_under(host, suffix))
     }
 
@@ -116,7 +121,7 @@ impl Policy {
         matching.max_by_key(|(suffix, _)| suffix.len()).map_or(self.window, |(_, window)| *window)
     }
 
-    fn read(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
+    pub(super) fn read(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
         fn setting<T>(
             variable: &impl Fn(&str) -> Option<String>,
             name: &'static str,
@@ -214,6 +219,20 @@ mod tests {
     }
 
     #[test]
+    fn a_named_host_is_paced_though_it_is_local() {
+        let policy = policy(&[("_SITES", "wiki.internal=5s,10.0.0.7=1s")]).unwrap();
+        let hosts = ["wiki.internal", "10.0.0.7", "other.internal", "10.0.0.8"];
+        let exempt = hosts.map(|host| policy.is_exempt(&site::parse_url(host).unwrap()));
+        assert_eq!(exempt, [false, false, true, true]);
+    }
+
+    #[test]
+    fn only_the_switch_turns_the_gap_off() {
+        let keeps_gap = |value| policy(&[("", value)]).unwrap().keeps_gap();
+        assert_eq!(["", "on", "OFF", "0", "no"].map(keeps_gap), [true, true, false, false, false]);
+    }
+
+    #[test]
     fn a_bad_value_names_its_setting() {
         for (name, value) in [
             ("", "of"),
@@ -232,11 +251,12 @@ mod tests {
     }
 
     #[test]
-    fn no_site_list_turns_pacing_off_or_inverts_a_window() {
+    fn a_site_list_changes_no_other_host_and_inverts_no_window() {
+        let other = site::parse_url("unlisted.net").unwrap();
         for text in mutations(&["example.com=20s-60s,api.example.org=0"]) {
             if let Ok(policy) = policy(&[("_SITES", &text)]) {
-                assert!(policy.keeps_gap);
-                assert!(policy.site_windows.iter().all(|(_, w)| w.min <= w.at(0.5)), "{text:?}");
+                assert_eq!(policy.usual_gap(&other), DEFAULT_WINDOW.at(0.5), "{text:?}");
+                assert!(policy.site_windows.iter().all(|(_, w)| w.min <= w.max), "{text:?}");
             }
         }
     }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::signal::{Cause, Trigger};
 use super::site::{Origin, Site};
@@ -17,7 +18,7 @@ pub enum Event {
     Waiting(Wait),
     /// A request that was held may leave.
     Released,
-    /// The ledger or the rules can't be used as they should. Each warning comes once.
+    /// The queue or the rules can't be used as they should. Each warning comes once.
     Warning(String),
 }
 
@@ -37,13 +38,6 @@ pub struct Wait {
     pub remaining: Duration,
     /// When [`Waiter::poll`](super::Waiter::poll) should be called again, at the latest.
     pub poll_in: Duration,
-}
-
-impl Wait {
-    /// A gap that its caller sits out before it joins the queue.
-    pub(crate) fn for_gap(site: Site, gap: Duration) -> Self {
-        Self { site, reason: Reason::Gap, is_new: true, ahead: 0, remaining: gap, poll_in: gap }
-    }
 }
 
 /// The brake that holds a request.
@@ -90,6 +84,22 @@ impl fmt::Display for Pause {
     }
 }
 
+/// What the gate made of a response.
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub url: Url,
+    pub status: u16,
+    pub redirects: bool,
+    pub pause: Option<Pause>,
+}
+
+impl Verdict {
+    /// The pause, if the server refused the request with it.
+    pub fn block(&self) -> Option<&Pause> {
+        self.pause.as_ref().filter(|pause| pause.cause.is_block())
+    }
+}
+
 /// Zero for a time that has passed.
 pub fn time_until(time: SystemTime) -> Duration {
     time.duration_since(SystemTime::now()).unwrap_or_default()
@@ -113,6 +123,8 @@ pub enum Error {
     PastCeiling(Pause),
     /// A write was refused because the rules can't be read.
     RulesDamaged(String),
+    /// The turn can't be recorded, and it isn't safe to go without.
+    Unrecorded(String),
 }
 
 impl fmt::Display for Error {
@@ -120,11 +132,10 @@ impl fmt::Display for Error {
         match self {
             Self::Setting(problem) | Self::Url(problem) => f.write_str(problem),
             Self::PastCeiling(pause) => write!(f, "{pause}; not sent, as that is past --max-wait"),
-            Self::RulesDamaged(damage) => write!(
-                f,
-                "{damage}; writes are refused until it is mended or `harnery pace forget --all` \
-                 discards it"
-            ),
+            Self::RulesDamaged(damage) => write!(f, "{damage}; until then, writes are refused"),
+            Self::Unrecorded(cause) => {
+                write!(f, "{cause}; not sent, as other processes would not know of it")
+            }
         }
     }
 }

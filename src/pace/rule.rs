@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::moment::{Moment, micros};
 use super::policy::Window;
+use super::report::Pause;
 use super::signal::{Cause, Signal};
-use super::site::{Origin, Site};
+use super::site::Origin;
 
 /// Added to every deadline, for the server's rounding and the way there.
-const MARGIN: Duration = Duration::from_millis(250);
+pub const MARGIN: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(31 * 24 * 3600);
 const UNSTATED_PAUSE: Duration = Duration::from_secs(5);
 const LEAST_FIRST_INTERVAL: Duration = Duration::from_secs(1);
@@ -20,7 +21,6 @@ const HALF_LIFE: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rule {
-    pub site: Site,
     pub origin: Origin,
     #[serde(rename = "deadline_us")]
     deadline: Moment,
@@ -34,9 +34,9 @@ pub struct Rule {
 
 impl Rule {
     /// A rule that asks for nothing yet.
-    pub fn new(site: Site, origin: Origin, cause: Cause) -> Self {
+    fn new(origin: Origin, cause: Cause) -> Self {
         let (deadline, blocked_at) = (Moment::EPOCH, Moment::EPOCH);
-        Self { site, origin, deadline, cause, interval: Duration::ZERO, blocked_at }
+        Self { origin, deadline, cause, interval: Duration::ZERO, blocked_at }
     }
 
     /// The deadline, while it holds.
@@ -67,49 +67,82 @@ impl Rule {
         }
         let inferred = window.map(|_| self.interval(now).max(UNSTATED_PAUSE));
         if let Some(pause) = signal.stated.or(inferred) {
-            let deadline = now + (pause + MARGIN).min(LONGEST_PAUSE);
-            if deadline > self.deadline {
-                (self.deadline, self.cause) = (deadline, signal.cause);
-            }
+            self.extend(now + (pause + MARGIN).min(LONGEST_PAUSE), signal.cause);
         }
     }
 
-    /// Keeps the stricter of each brake.
-    pub fn merge(&mut self, other: &Self, now: Moment) {
-        if other.deadline > self.deadline {
-            (self.deadline, self.cause) = (other.deadline, other.cause);
-        }
-        if other.interval(now) > self.interval(now) {
-            (self.interval, self.blocked_at) = (other.interval, other.blocked_at);
+    /// A deadline is never shortened.
+    fn extend(&mut self, deadline: Moment, cause: Cause) {
+        if deadline > self.deadline {
+            (self.deadline, self.cause) = (deadline, cause);
         }
     }
 }
 
 /// The rules of one site's origins.
-#[derive(Clone, Debug, Default)]
-pub struct Rules(pub Vec<Rule>);
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rules(Vec<Rule>);
 
 impl Rules {
-    pub fn of(&self, origin: &Origin) -> Option<&Rule> {
+    fn of(&self, origin: &Origin) -> Option<&Rule> {
         self.0.iter().find(|rule| rule.origin == *origin)
+    }
+
+    pub fn live(&self, now: Moment) -> impl Iterator<Item = &Rule> {
+        self.0.iter().filter(move |rule| !rule.is_spent(now))
     }
 
     pub fn deadline(&self, origin: &Origin, now: Moment) -> Option<Moment> {
         self.of(origin)?.deadline(now)
     }
 
+    pub fn pause(&self, origin: &Origin, now: Moment) -> Option<Pause> {
+        let (cause, deadline) = (self.of(origin)?.cause, self.deadline(origin, now)?);
+        Some(Pause { origin: origin.clone(), cause, until: Some(deadline.into()) })
+    }
+
     pub fn interval(&self, origin: &Origin, now: Moment) -> Duration {
         self.of(origin).map_or(Duration::ZERO, |rule| rule.interval(now))
     }
-}
 
-/// The rule for `blank`'s origin, which is added if there is none.
-pub fn entry<'a>(rules: &'a mut Vec<Rule>, blank: &Rule) -> &'a mut Rule {
-    let index = rules.iter().position(|rule| rule.origin == blank.origin).unwrap_or_else(|| {
-        rules.push(blank.clone());
-        rules.len() - 1
-    });
-    &mut rules[index]
+    /// The origin's rule, which is added if there is none. Spent rules go.
+    pub fn entry(&mut self, origin: &Origin, cause: Cause, now: Moment) -> &mut Rule {
+        self.remove(|rule| rule.is_spent(now));
+        let index = self.0.iter().position(|rule| rule.origin == *origin).unwrap_or_else(|| {
+            self.0.push(Rule::new(origin.clone(), cause));
+            self.0.len() - 1
+        });
+        &mut self.0[index]
+    }
+
+    pub fn remove(&mut self, goes: impl Fn(&Rule) -> bool) {
+        self.0.retain(|rule| !goes(rule));
+    }
+
+    /// Gives an origin's deadline to those that redirect to it, whose loads would only run into it.
+    pub fn share_deadline<'a>(
+        &mut self,
+        from: &Origin,
+        to: impl Iterator<Item = &'a Origin>,
+        now: Moment,
+    ) {
+        if let Some((deadline, cause)) =
+            self.deadline(from, now).zip(self.of(from).map(|it| it.cause))
+        {
+            to.for_each(|origin| self.entry(origin, cause, now).extend(deadline, cause));
+        }
+    }
+
+    /// Keeps the stricter of each brake.
+    pub fn merge(&mut self, others: &[Rule], now: Moment) {
+        for other in others.iter().filter(|other| !other.is_spent(now)) {
+            let rule = self.entry(&other.origin, other.cause, now);
+            rule.extend(other.deadline, other.cause);
+            if other.interval(now) > rule.interval(now) {
+                (rule.interval, rule.blocked_at) = (other.interval, other.blocked_at);
+            }
+        }
+    }
 }
 
 #[cfg(test)]
@@ -133,8 +166,7 @@ mod tests {
     }
 
     fn blank() -> Rule {
-        let url = parse_url("example.com").unwrap();
-        Rule::new(Site::of(&url), Origin::of(&url), CAUSE)
+        Rule::new(Origin::of(&parse_url("example.com").unwrap()), CAUSE)
     }
 
     #[test]

@@ -30,6 +30,11 @@ impl Site {
         })
     }
 
+    /// A site by the name that was stored for it.
+    pub(super) fn named(name: &str) -> Self {
+        Self(name.into())
+    }
+
     /// The name, in lower case and ASCII.
     pub fn as_str(&self) -> &str {
         &self.0

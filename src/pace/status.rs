@@ -1,9 +1,9 @@
 //! Seeing and clearing what the gate knows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow, bail};
 
 use super::gate::Gate;
 use super::moment::Moment;
@@ -11,7 +11,6 @@ use super::rule::Rule;
 use super::signal::Cause;
 use super::site::{Origin, Site};
 
-#[derive(Default)]
 pub struct SiteStatus {
     /// `None` if the next load may leave at once.
     pub next_turn: Option<SystemTime>,
@@ -27,14 +26,9 @@ pub struct RuleStatus {
 }
 
 impl RuleStatus {
-    fn of(rule: Rule, now: Moment) -> Option<Self> {
+    fn of(rule: &Rule, now: Moment) -> Self {
         let (deadline, interval) = (rule.deadline(now).map(Into::into), rule.interval(now));
-        (!rule.is_spent(now)).then_some(Self {
-            origin: rule.origin,
-            deadline,
-            cause: rule.cause,
-            interval,
-        })
+        Self { origin: rule.origin.clone(), deadline, cause: rule.cause, interval }
     }
 }
 
@@ -46,16 +40,7 @@ pub enum Scope {
     Origin(Site, Origin),
 }
 
-impl Scope {
-    fn covers(&self, site: &Site, origin: Option<&Origin>) -> bool {
-        match self {
-            Self::All => true,
-            Self::Site(wanted) => wanted == site,
-            Self::Origin(of, wanted) => of == site && origin.is_none_or(|origin| origin == wanted),
-        }
-    }
-}
-
+#[derive(Default)]
 pub struct Forgotten {
     pub gaps: Vec<Site>,
     pub rules: Vec<RuleStatus>,
@@ -63,40 +48,51 @@ pub struct Forgotten {
 }
 
 impl Gate {
-    /// Every site with a queue or a rule. Nothing is written.
+    /// Every site with a queue or a rule.
     pub(crate) fn status(&self) -> BTreeMap<Site, SiteStatus> {
-        let now = Moment::now();
-        let mut sites = BTreeMap::new();
-        for (site, mut queue) in self.files.ledger.peek() {
-            queue.expire(now);
-            let next_turn = queue.next_turn().filter(|turn| *turn > now).map(Into::into);
-            sites.insert(
-                site,
-                SiteStatus { next_turn, waiters: queue.waiters(), rules: Vec::new() },
-            );
-        }
-        let rules =
-            self.files.rulebook.all().inspect_err(|damage| self.warn(format!("{damage:#}")));
-        for rule in rules.unwrap_or_default() {
-            let site = rule.site.clone();
-            if let Some(status) = RuleStatus::of(rule, now) {
-                sites.entry(site).or_insert_with(SiteStatus::default).rules.push(status);
-            }
-        }
-        sites
+        let (sites, damage) = self.0.store.sites();
+        damage.into_iter().for_each(|damage| self.0.warn(damage));
+        let status = |site: Site| {
+            let (mut state, now) = self.0.store.read(&site);
+            state.damage.take().into_iter().for_each(|damage| self.0.warn(damage));
+            let is_blank = state.is_spent(now, Duration::MAX);
+            let status = SiteStatus {
+                next_turn: state.queue.next_turn().filter(|turn| *turn > now).map(Into::into),
+                waiters: state.queue.waiters(),
+                rules: state.brakes.rules.live(now).map(|rule| RuleStatus::of(rule, now)).collect(),
+            };
+            (!is_blank).then_some((site, status))
+        };
+        sites.into_iter().filter_map(status).collect()
     }
 
     pub(crate) fn forget(&self, scope: &Scope) -> Result<Forgotten> {
-        let (ledger, rulebook) = (&self.files.ledger, &self.files.rulebook);
-        let damaged_rules = matches!(scope, Scope::All) && rulebook.remove_if_damaged()?;
-        let rules = rulebook.remove(|rule| scope.covers(&rule.site, Some(&rule.origin)))?;
-        let rules =
-            rules.into_iter().filter_map(|rule| RuleStatus::of(rule, Moment::now())).collect();
-        let gaps = ledger.update_all(|queues| {
-            let covered = queues.iter_mut().filter(|(site, _)| scope.covers(site, None));
-            covered.filter_map(|(site, queue)| queue.forget().then(|| site.clone())).collect()
-        });
-        let gaps = gaps.with_context(|| format!("cannot write {}", ledger.path().display()))?;
-        Ok(Forgotten { gaps, rules, damaged_rules })
+        let (store, mut forgotten) = (&self.0.store, Forgotten::default());
+        let (sites, origin) = match scope {
+            Scope::All => {
+                forgotten.damaged_rules = store.discard_damaged(None)?;
+                (BTreeSet::from_iter(store.sites().0), None)
+            }
+            Scope::Site(site) => ([site.clone()].into(), None),
+            Scope::Origin(site, origin) => ([site.clone()].into(), Some(origin)),
+        };
+        let goes = |rule: &Rule| origin.is_none_or(|origin| rule.origin == *origin);
+        for site in sites {
+            forgotten.damaged_rules |= origin.is_none() && store.discard_damaged(Some(&site))?;
+            let (dropped, failure) = self.0.try_update(&site, |state, now| {
+                state.damage.clone().map_or(Ok(()), |damage| Err(anyhow!(damage)))?;
+                let rules = state.brakes.rules.live(now).filter(|rule| goes(rule));
+                let rules: Vec<_> = rules.map(|rule| RuleStatus::of(rule, now)).collect();
+                state.brakes.rules.remove(goes);
+                anyhow::Ok((state.queue.forget(), rules))
+            });
+            let (had_gap, rules) = dropped?;
+            if let Some(failure) = failure {
+                bail!(failure.message);
+            }
+            forgotten.rules.extend(rules);
+            forgotten.gaps.extend(had_gap.then_some(site));
+        }
+        Ok(forgotten)
     }
 }

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use url::Url;
-
-use super::pass::Pass;
-use super::report::Pause;
-use super::signal::Trigger;
+use super::context::Context;
+use super::headers::Headers;
+use super::moment::Moment;
+use super::queue::TicketId;
+use super::report::{Pause, Verdict};
+use super::request::{Access, Request};
+use super::signal::Signal;
 use super::site::Site;
-use super::waiter::{Access, Waiter};
+use crate::text::address;
 
 /// Permission to send one request now.
 ///
@@ -17,20 +19,20 @@ use super::waiter::{Access, Waiter};
 #[derive(Debug)]
 #[must_use = "dropping a turn starts the gap, so keep it until the response headers arrive"]
 pub struct Turn {
-    pub(super) pass: Pass,
+    pub(super) context: Context,
+    pub(super) request: Request,
+    pub(super) ticket: Option<TicketId>,
+    /// The requests whose redirects led to this one.
+    pub(super) earlier: Vec<Request>,
     pub(super) waited: Duration,
-    reached: Vec<Pass>,
-    ended: bool,
+    pub(super) verdict: Option<Verdict>,
+    pub(super) has_ended: bool,
 }
 
 impl Turn {
-    pub(super) fn new(pass: Pass, waited: Duration) -> Self {
-        Self { pass, waited, reached: Vec::new(), ended: false }
-    }
-
     /// The site whose turn this is, or `None` for an exempt host.
     pub fn site(&self) -> Option<&Site> {
-        (!self.pass.exempt).then_some(&self.pass.site)
+        self.request.window.map(|_| &self.request.site)
     }
 
     /// How long the request was held.
@@ -43,39 +45,39 @@ impl Turn {
         self.end()
     }
 
-    /// The waiter for the next hop of a redirect from `from`, which shares this turn unless it
-    /// meets a brake. `pause` is what the redirect itself asked for.
-    pub(crate) fn redirect(
-        self,
-        from: &Url,
-        pause: Option<&Pause>,
-        to: &Url,
-        access: Access,
-    ) -> Waiter {
-        let gate = self.pass.gate.clone();
-        // A redirect's Retry-After is about following it, wherever it leads.
-        let asked_to_wait = pause.is_some_and(|pause| pause.cause.trigger == Trigger::RetryAfter);
-        gate.enter(to, access)
-            .following(self, asked_to_wait.then(|| gate.enter(from, Access::Part)))
+    /// Ends a turn in which nothing was sent. It starts no gap.
+    pub fn give_back(mut self) {
+        self.has_ended = true;
+        if self.ticket.is_some() {
+            let Self { context, request, ticket, .. } = &self;
+            context.update(&request.site, |state, _| state.queue.cancel(request, *ticket));
+        }
     }
 
-    /// Notes that a redirect has carried the turn to another site, whose gap then starts with it.
-    pub(super) fn reach(&mut self, hop: &Pass) {
-        if hop.site != self.pass.site && !self.reached.iter().any(|known| known.site == hop.site) {
-            let mut pass = hop.clone();
-            pass.claim.window = None;
-            self.reached.push(pass);
-        }
+    /// Takes in the head of the response. Any rule holds every process when this returns.
+    pub(crate) fn record<N: AsRef<str>, V: AsRef<[u8]>>(
+        &mut self,
+        status: u16,
+        headers: impl IntoIterator<Item = (N, V)>,
+    ) -> Verdict {
+        let verdict = judge(&self.context, &self.request, &self.earlier, status, headers);
+        self.verdict.insert(verdict).clone()
     }
 
     fn end(&mut self) -> Duration {
-        if std::mem::replace(&mut self.ended, true) {
+        let Self { context, request, ticket, has_ended, .. } = self;
+        if std::mem::replace(has_ended, true)
+            || request.window.is_none()
+            || request.access == Access::Part
+        {
             return Duration::ZERO;
         }
-        for pass in &mut self.reached {
-            pass.finish();
-        }
-        self.pass.finish()
+        let gap = request.gap_after().unwrap_or_default().draw();
+        context.update(&request.site, |state, now| {
+            state.queue.finish(request, *ticket, gap, now);
+            state.queue.longest_gap = context.policy.longest_gap(&request.site);
+        });
+        request.gap_before().map_or(Duration::ZERO, |_| gap)
     }
 }
 
@@ -83,4 +85,34 @@ impl Drop for Turn {
     fn drop(&mut self) {
         self.end();
     }
+}
+
+/// Reads the head of a response, and records what it asks for.
+pub fn judge<N: AsRef<str>, V: AsRef<[u8]>>(
+    context: &Context,
+    request: &Request,
+    earlier: &[Request],
+    status: u16,
+    headers: impl IntoIterator<Item = (N, V)>,
+) -> Verdict {
+    let headers = Headers::new(headers, Moment::now());
+    let signal = Signal::read(status, &headers).filter(|_| address::is_web(&request.url));
+    let pause = signal.map(|signal| {
+        let without_deadline =
+            Pause { origin: request.origin.clone(), cause: signal.cause, until: None };
+        if request.window.is_none() && signal.stated.is_none() {
+            return without_deadline;
+        }
+        let held = context.update(&request.site, |state, now| {
+            let rules = &mut state.brakes.rules;
+            rules.entry(&request.origin, signal.cause, now).raise(signal, request.window, now);
+            if signal.cause.is_block() {
+                rules.share_deadline(&request.origin, request.led_to_by(earlier), now);
+            }
+            rules.pause(&request.origin, now)
+        });
+        Pause { until: held.and_then(|held| held.until), ..without_deadline }
+    });
+    let redirects = matches!(status, 301 | 302 | 303 | 307 | 308) && headers.has_location;
+    Verdict { url: request.url.clone(), status, redirects, pause }
 }

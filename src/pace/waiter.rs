@@ -1,42 +1,23 @@
 //! A request on its way to the gate.
 
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use std::{mem, thread};
 
 use url::Url;
 
-use super::gate::Gate;
+use super::context::Context;
 use super::moment::Moment;
-use super::pass::Pass;
-use super::queue::{Brake, Claim, Hold, LEASE};
-use super::report::{Error, Event, Reason, Wait};
-use super::rule::Rules;
-use super::site::{Origin, Site};
+use super::queue::{Delay, LEASE, TicketId};
+use super::report::{Error, Event, Pause, Reason, Wait};
+use super::request::{Access, Request};
+use super::signal::Trigger;
+use super::state::SiteState;
+use super::store::StoreErrorKind;
 use super::turn::Turn;
-
-/// What a request does, which decides the brakes that it meets. A deadline holds them all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Access {
-    /// A load with GET, HEAD or OPTIONS. It keeps the gap.
-    Read,
-    /// A load with another method. It keeps the gap and the learned interval.
-    Write,
-    /// A click or the like, which loads nothing itself. It keeps the learned interval.
-    Action,
-    /// An asset, frame or call of a page that is already loading. Only a deadline holds it.
-    Part,
-}
-
-impl Access {
-    /// The access of a load with this HTTP method.
-    pub fn of_method(method: &str) -> Self {
-        if matches!(method, "GET" | "HEAD" | "OPTIONS") { Self::Read } else { Self::Write }
-    }
-}
 
 /// The answer to one look at the gate.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "it is matched at once, and never stored")]
 pub enum Poll {
     /// Send now.
     Ready(Turn),
@@ -47,48 +28,71 @@ pub enum Poll {
 /// A place in a site's queue. Dropping it gives the place up.
 #[derive(Debug)]
 pub struct Waiter {
-    pass: Pass,
-    first_held: Option<Instant>,
+    context: Context,
+    request: Request,
+    ticket: Option<TicketId>,
+    is_queued: bool,
+    held_since: Option<Moment>,
     told: Option<Reason>,
-    holds_ticket: bool,
-    /// While the ledger can't be used: when this waiter will go without it.
-    alone_until: Option<Instant>,
-    /// For a redirect hop: its first request's turn, and a pause elsewhere that it must sit out.
+    /// While the store can't be used: when this waiter will go without it.
+    alone_until: Option<Moment>,
+    /// The requests whose redirects led to this one.
+    earlier: Vec<Request>,
+    /// The turn that it shares, unless it meets a brake.
     shared_turn: Option<Box<Turn>>,
-    detour: Option<Box<Waiter>>,
+    /// It sits out a pause that the last redirect asked for.
+    redirects_pause: Option<Box<Waiter>>,
+}
+
+/// What one look at the site's state found.
+struct Look {
+    now: Moment,
+    pause: Option<Pause>,
+    /// `None` if it is time.
+    delay: Option<Delay>,
 }
 
 impl Waiter {
-    pub(super) fn new(gate: Gate, url: &Url, access: Access) -> Self {
-        let policy = gate.policy();
-        let exempt = policy.is_exempt(url);
-        let is_load = matches!(access, Access::Read | Access::Write);
-        let window = (is_load && !exempt).then(|| policy.window_for(url));
-        let claim = Claim {
-            origin: Origin::of(url),
-            window: window.filter(|_| policy.keeps_gap()),
-            writes: matches!(access, Access::Write | Access::Action),
-            number: None,
-        };
+    pub(super) fn new(context: Context, request: Request) -> Self {
+        let (ticket, held_since, told, alone_until, shared_turn, redirects_pause) =
+            Default::default();
+        let (is_queued, earlier) = (false, Vec::new());
         Self {
-            pass: Pass { gate, site: Site::of(url), access, claim, window, exempt },
-            first_held: None,
-            told: None,
-            holds_ticket: false,
-            alone_until: None,
-            shared_turn: None,
-            detour: None,
+            context,
+            request,
+            ticket,
+            is_queued,
+            held_since,
+            told,
+            alone_until,
+            earlier,
+            shared_turn,
+            redirects_pause,
         }
     }
 
-    pub(super) fn following(mut self, turn: Turn, detour: Option<Self>) -> Self {
-        if turn.pass.site == self.pass.site {
-            // If the hop has to queue, it does so from its first request's place.
-            self.pass.claim.number = turn.pass.claim.number;
+    /// The waiter for the load that a turn leads to: the next hop of a redirect, or the page that an
+    /// action opens. A site that the chain has visited asks no second turn of it.
+    pub(crate) fn after(mut turn: Turn, url: &Url, method: &str) -> Self {
+        let context = turn.context.clone();
+        let request = Request::new(url, Access::of_method(method), &context.policy);
+        let mut next = Self::new(context.clone(), request);
+        next.earlier = mem::take(&mut turn.earlier);
+        next.earlier.extend(turn.verdict.as_ref().map(|_| turn.request.clone()));
+        let pause = turn.verdict.as_ref().and_then(|verdict| verdict.pause.as_ref());
+        // A redirect's Retry-After is about following it, wherever it leads.
+        if pause.is_some_and(|pause| pause.cause.trigger == Trigger::RetryAfter) {
+            let from = Request::new(&turn.request.url, Access::Part, &context.policy);
+            next.redirects_pause = Some(Box::new(Self::new(context, from)));
         }
-        self.shared_turn = detour.is_none().then(|| Box::new(turn));
-        self.detour = detour.map(Box::new);
-        self
+        if turn.request.site == next.request.site {
+            // If the hop has to queue, it does so from its first request's place.
+            next.ticket = turn.ticket;
+            let can_share =
+                next.redirects_pause.is_none() && next.request.shares_turn_with(&turn.request);
+            next.shared_turn = can_share.then(|| Box::new(turn));
+        }
+        next
     }
 
     /// Blocks until the request may leave.
@@ -105,116 +109,129 @@ impl Waiter {
     ///
     /// A waiter that isn't polled for 5 s lets others pass, and regains its place at the next poll.
     pub fn poll(&mut self) -> Result<Poll, Error> {
-        if let Some(detour) = &mut self.detour {
-            if let pending @ Poll::Pending(_) = detour.poll()? {
-                self.first_held.get_or_insert_with(Instant::now);
-                return Ok(pending);
-            }
-            self.detour = None;
+        if let Some(pause) = &mut self.redirects_pause {
+            let polled = pause.poll()?;
+            self.held_since = self.held_since.or(pause.held_since);
+            let Poll::Ready(_) = polled else { return Ok(polled) };
+            self.redirects_pause = None;
         }
-        // A hop that meets a brake ends the shared turn here, before it waits.
-        if let Some(mut turn) = self.shared_turn.take()
-            && self.is_unbraked(&self.current_rules(Moment::now())?)
-        {
-            turn.waited = Duration::ZERO;
-            turn.reach(&self.pass);
-            return Ok(Poll::Ready(*turn));
-        }
-
-        let (hold, rules) = self.look()?;
-        let Some(hold) = hold else {
-            let waited = self.first_held.take().map(|since| since.elapsed()).unwrap_or_default();
-            let turn = Turn::new(self.pass.clone(), waited);
-            self.pass.claim.number = None;
-            if self.told.take().is_some() {
-                self.pass.gate.tell(&Event::Released);
-            }
-            return Ok(Poll::Ready(turn));
+        let Look { now, pause, delay } = self.look()?;
+        let Some(Delay { interval, ahead, estimate, nap: poll_in }) = delay else {
+            return Ok(Poll::Ready(self.release(now)));
         };
-        let held = self.first_held.get_or_insert_with(Instant::now).elapsed();
-        let Pass { gate, site, claim, .. } = &self.pass;
-        let now = Moment::now();
-        let reason = match (gate.pause_in(&rules, &claim.origin, now)?, hold.brake) {
-            (Some(pause), _) => Reason::Deadline(pause),
-            (None, Brake::Interval) => Reason::Interval(rules.interval(&claim.origin, now)),
-            (None, _) => Reason::Gap,
-        };
-        let Hold { ahead, estimate, nap: poll_in, .. } = hold;
+        let held = now - *self.held_since.get_or_insert(now);
+        let reason = pause.map(Reason::Deadline).or(interval.map(Reason::Interval));
+        let reason = reason.unwrap_or(Reason::Gap);
         // With no gap to wait for, the wait is for another load, and is worth a word only if it lasts.
         let lasts = estimate.is_zero() && held > LEASE / 5;
         let remaining = if lasts { LEASE.saturating_sub(held).max(poll_in) } else { estimate };
         let is_new = self.told.as_ref() != Some(&reason);
-        let wait = Wait { site: site.clone(), reason, is_new, ahead, remaining, poll_in };
+        let wait =
+            Wait { site: self.request.site.clone(), reason, is_new, ahead, remaining, poll_in };
         if !remaining.is_zero() {
             self.told = Some(wait.reason.clone());
-            gate.tell(&Event::Waiting(wait.clone()));
+            (self.context.listener)(&Event::Waiting(wait.clone()));
         }
         Ok(Poll::Pending(wait))
     }
 
-    /// The site's rules, unless they refuse this request.
-    fn current_rules(&self, now: Moment) -> Result<Rules, Error> {
-        self.pass.gate.rules_for(&self.pass.site, &self.pass.claim, now)
+    fn release(&mut self, now: Moment) -> Turn {
+        if self.told.take().is_some() {
+            (self.context.listener)(&Event::Released);
+        }
+        if let Some(mut shared) = self.shared_turn.take() {
+            // It lives on in the new one.
+            shared.has_ended = true;
+        }
+        Turn {
+            context: self.context.clone(),
+            request: self.request.clone(),
+            ticket: self.ticket.take(),
+            earlier: mem::take(&mut self.earlier),
+            waited: now - self.held_since.take().unwrap_or(now),
+            verdict: None,
+            has_ended: false,
+        }
     }
 
-    fn is_unbraked(&self, rules: &Rules) -> bool {
-        let (claim, now) = (&self.pass.claim, Moment::now());
-        rules.deadline(&claim.origin, now).is_none()
-            && (!claim.writes || rules.interval(&claim.origin, now).is_zero())
-    }
-
-    fn look(&mut self) -> Result<(Option<Hold>, Rules), Error> {
-        if self.pass.claim.window.is_none() && !self.holds_ticket {
-            let rules = self.current_rules(Moment::now())?;
-            if self.pass.access == Access::Part || self.is_unbraked(&rules) {
-                let deadline = rules.deadline(&self.pass.claim.origin, Moment::now());
-                return Ok((deadline.map(|until| Hold::alone(until - Moment::now())), rules));
+    fn look(&mut self) -> Result<Look, Error> {
+        let Self { context, request, .. } = &*self;
+        // An action has had no response, and has waited out the interval for what it leads to.
+        let is_of_action = self.shared_turn.as_ref().is_some_and(|turn| turn.verdict.is_none());
+        let has_had_turn =
+            is_of_action || self.earlier.iter().any(|it| request.shares_turn_with(it));
+        if !self.is_queued && (request.gap_before().is_none() || has_had_turn) {
+            let (state, now) = context.store.read(&request.site);
+            let (rules, origin) = (&state.brakes.rules, &request.origin);
+            let delay = rules.deadline(origin, now).map(|deadline| Delay::of(deadline - now));
+            let is_spaced =
+                request.writes() && !is_of_action && !rules.interval(origin, now).is_zero();
+            if request.access == Access::Part || (delay.is_none() && !is_spaced) {
+                return Ok(Look { now, pause: context.check(request, &state, now)?, delay });
             }
         }
+        // A hop that meets a brake ends the shared turn before it waits.
+        self.shared_turn = None;
+        self.look_in_queue()
+    }
 
-        // The rules are read under the lock: whoever ended the last turn had recorded its rule.
-        let (gate, site, next_gap) =
-            (self.pass.gate.clone(), self.pass.site.clone(), self.pass.draw_gap());
-        let stepped = self.pass.update(|queue, claim, now| {
-            let rules = gate.rules_for(&site, claim, now)?;
-            Ok::<_, Error>((queue.step(claim, &rules, now, next_gap), rules))
-        });
-        let Some((hold, rules)) = stepped.transpose()? else {
-            let rules = self.current_rules(Moment::now())?;
-            return Ok((self.hold_alone(&rules), rules));
-        };
-        (self.holds_ticket, self.alone_until) = (hold.is_some(), None);
-        Ok((hold, rules))
+    fn look_in_queue(&mut self) -> Result<Look, Error> {
+        let Self { context, request, .. } = &*self;
+        let gap = request.gap_before().unwrap_or_default().draw();
+        let (stepped, failure) =
+            context.try_update(&request.site, |state, now| self.step(state, gap, now));
+        let (ticket, mut look, interval) = stepped?;
+        failure
+            .as_ref()
+            .filter(|it| it.kind != StoreErrorKind::Full)
+            .inspect(|it| context.warn_of(it));
+        match failure.filter(|failure| failure.kind != StoreErrorKind::Unsynced) {
+            // It could not pass on a block, so the next process would run into the same one.
+            Some(full) if full.kind == StoreErrorKind::Full => {
+                return Err(Error::Unrecorded(full.message));
+            }
+            Some(_) => look.delay = self.delay_alone(&look, gap.max(interval)),
+            None => self.alone_until = None,
+        }
+        (self.ticket, self.is_queued) = (Some(ticket), look.delay.is_some());
+        Ok(look)
+    }
+
+    /// Joins the queue, and starts the turn if it is time. It also gives the learned interval.
+    fn step(
+        &self,
+        state: &mut SiteState,
+        gap: Duration,
+        now: Moment,
+    ) -> Result<(TicketId, Look, Duration), Error> {
+        let request = &self.request;
+        state.brakes.rules.share_deadline(&request.origin, request.led_to_by(&self.earlier), now);
+        let pause = self.context.check(request, state, now)?;
+        let ticket = state.queue.join(request, self.ticket, now);
+        let delay = state.queue.delay(request, ticket, &state.brakes.rules, now);
+        if delay.is_none() {
+            state.queue.start(request, ticket, gap, now);
+        }
+        Ok((ticket, Look { now, pause, delay }, state.brakes.rules.interval(&request.origin, now)))
     }
 
     /// Waits out the place in the queue as far as it can be known, and at least one gap.
-    fn hold_alone(&mut self, rules: &Rules) -> Option<Hold> {
-        let Pass { gate, site, claim, .. } = &self.pass;
-        let now = Moment::now();
-        let deadline = rules.deadline(&claim.origin, now);
-        if deadline.is_some() {
+    fn delay_alone(&mut self, look: &Look, gap: Duration) -> Option<Delay> {
+        if look.pause.is_some() {
             // The count starts when the deadline ends, or the waiters would all leave then.
             self.alone_until = None;
+            return look.delay;
         }
-        let gap = claim.window.map(|_| self.pass.draw_gap()).unwrap_or_default();
-        let gap = gap.max(rules.interval(&claim.origin, now));
-        let left = deadline.map(|deadline| deadline - now).unwrap_or_else(|| {
-            let until = self.alone_until.get_or_insert_with(|| {
-                let mut queue = gate.files.ledger.peek().remove(site).unwrap_or_default();
-                let place = queue.step(&mut claim.clone(), rules, now, gap);
-                let ahead = place.map_or(0, |hold| hold.ahead as u32);
-                Instant::now() + gap.saturating_mul(ahead + 1)
-            });
-            until.saturating_duration_since(Instant::now())
-        });
-        (!left.is_zero()).then(|| Hold::alone(left))
+        let turns = look.delay.map_or(0, |delay| delay.ahead as u32) + 1;
+        let left = *self.alone_until.get_or_insert(look.now + gap.saturating_mul(turns)) - look.now;
+        (!left.is_zero()).then(|| Delay::of(left))
     }
 }
 
 impl Drop for Waiter {
     fn drop(&mut self) {
-        if self.holds_ticket {
-            self.pass.update(|queue, claim, _| queue.leave(claim));
+        if let Some(ticket) = self.ticket.filter(|_| self.is_queued) {
+            self.context.update(&self.request.site, |state, _| state.queue.leave(ticket));
         }
     }
 }

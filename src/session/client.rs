@@ -5,15 +5,16 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::Mode;
 
-use super::SERVE;
-use super::protocol::{self, Frame, Request, Status};
-use crate::browser::{Notice, Outcome};
-use crate::disk::{self, Home};
+use super::protocol::{self, Frame, Request, SERVE, Status};
+use crate::browser::Notice;
+use crate::disk::{Home, Lock};
+use crate::page::Page;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Name(String);
@@ -88,8 +89,7 @@ impl Sessions {
         name: &Name,
         otherwise: impl FnOnce(&Self) -> Result<Option<Connection>>,
     ) -> Result<Option<Connection>> {
-        let lock = disk::open_private(&self.0.join("sessions.lock"))
-            .and_then(|file| file.lock().map(|()| file));
+        let lock = Lock::on(&self.0.join("sessions.lock"), Duration::from_secs(60));
         let _lock = lock.with_context(|| format!("cannot use {}", self.0.display()))?;
         if let Ok(connection) = self.dial(name) {
             return Ok(Some(connection));
@@ -146,7 +146,7 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn run(mut self, request: &Request, on_notice: impl Fn(Notice)) -> Result<Outcome> {
+    pub fn run(mut self, request: &Request, on_notice: impl Fn(Notice)) -> Result<Page> {
         // If the session has gone, the read says so better.
         let _ = protocol::write(self.socket.get_ref(), request);
         loop {
@@ -163,7 +163,7 @@ impl Connection {
 
     /// `None` if the session has just ended, or is suspended.
     pub fn status(mut self) -> Option<Status> {
-        self.socket.get_ref().set_read_timeout(Some(std::time::Duration::from_secs(5))).ok()?;
+        self.socket.get_ref().set_read_timeout(Some(Duration::from_secs(5))).ok()?;
         protocol::write(self.socket.get_ref(), &Request::Status).ok()?;
         match protocol::read(&mut self.socket) {
             Ok(Some(Frame::Status(status))) => Some(status),

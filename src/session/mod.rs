@@ -5,5 +5,5 @@ mod protocol;
 mod server;
 
 pub use client::{Name, Sessions};
-pub use protocol::{Launch, Request};
-pub use server::{SERVE, serve};
+pub use protocol::{Launch, PROTOCOL_VERSION, Request, SERVE};
+pub use server::serve;

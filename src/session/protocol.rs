@@ -8,12 +8,23 @@ use anyhow::{Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::browser::{Notice, Options, Outcome, Settings, Verb};
+use crate::browser::{Notice, Options, Settings, Verb};
+use crate::page::Page;
 use crate::text::input;
+
+/// The first argument of the background process. The second is its socket, which is its input.
+pub const SERVE: &str = "--serve-session";
+
+/// It goes up when a verb, a setting or a result changes its shape or its meaning. `Status` and
+/// `Close` never do, so that a session of any release can be listed and closed.
+pub const PROTOCOL_VERSION: u32 = 2;
+pub const OTHER_VERSION: &str =
+    "the session runs another version of harnery; close it and open it again";
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Run {
+        version: u32,
         verb: Verb,
         settings: Box<Settings>,
         /// With `open`: what to start the browser with, if it isn't running.
@@ -33,7 +44,7 @@ pub struct Launch {
 #[derive(Serialize, Deserialize)]
 pub enum Frame {
     Notice(Notice),
-    Outcome(Box<Outcome>),
+    Outcome(Box<Page>),
     Status(Status),
 }
 
@@ -62,8 +73,7 @@ pub fn read<T: DeserializeOwned>(from: impl BufRead) -> Result<Option<T>> {
         input::LIMIT >> 20
     );
     // The parser's own words could quote a password.
-    let unreadable =
-        |_| anyhow!("the session runs another version of harnery; close it and open it again");
+    let unreadable = |_| anyhow!(OTHER_VERSION);
     complete.then(|| serde_json::from_slice(&line).map_err(unreadable)).transpose()
 }
 
@@ -92,6 +102,7 @@ mod tests {
         });
         let action = Action::Fill(Target::Ref(3), "hunter2\n".into());
         let fill = line(&Request::Run {
+            version: PROTOCOL_VERSION,
             verb: Verb::Act { action, confirms: false },
             settings,
             launch: None,

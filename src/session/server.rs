@@ -10,16 +10,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 use std::{fs, process, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
-use super::protocol::{self, Frame, Launch, Request, Status};
-use crate::browser::{Browser, Caller, Options, Outcome, Settings, Verb};
+use super::protocol::{self, Frame, Launch, OTHER_VERSION, PROTOCOL_VERSION, Request, Status};
+use crate::browser::{Browser, Caller, Options, Settings, Verb};
 use crate::output::interrupt::on_interrupt;
+use crate::page::Page;
 use crate::sync::Guarded;
-use crate::threads;
-
-/// The first argument of the background process. The second is its socket, which is its input.
-pub const SERVE: &str = "--serve-session";
 
 const IDLE_LIMIT: Duration = Duration::from_secs(3600);
 /// How often an idle session checks that it can still be reached.
@@ -54,19 +51,19 @@ pub fn serve(socket: PathBuf) -> Result<()> {
     for client in listener.incoming() {
         let client = client?;
         server.activity.guard().connections += 1;
-        threads::run(move || server.attend(&Arc::new(client)))?;
+        thread::Builder::new().spawn(move || server.attend(&Arc::new(client)))?;
     }
     Ok(())
 }
 
 impl Server {
     fn attend(&'static self, client: &Arc<UnixStream>) {
-        let finish = |result: Result<Outcome>| {
-            let outcome = result.unwrap_or_else(|error| Outcome::failed(&error));
+        let finish = |result: Result<Page>| {
+            let outcome = result.unwrap_or_else(Page::failed);
             let _ = protocol::write(&**client, &Frame::Outcome(Box::new(outcome)));
         };
         match protocol::read(BufReader::new(&**client)) {
-            Ok(Some(Request::Run { verb, settings, launch })) => {
+            Ok(Some(Request::Run { version: PROTOCOL_VERSION, verb, settings, launch })) => {
                 self.activity.guard().verbs += 1;
                 let outcome = self.run(&verb, *settings, launch, client);
                 let mut activity = self.activity.guard();
@@ -78,12 +75,13 @@ impl Server {
                 drop(activity);
                 finish(outcome);
             }
+            Ok(Some(Request::Run { .. })) => finish(Err(anyhow!(OTHER_VERSION))),
             Ok(Some(Request::Status)) => {
                 drop(protocol::write(&**client, &Frame::Status(self.status())))
             }
             Ok(Some(Request::Close)) => {
                 let _no_launch = self.launching.guard();
-                finish(self.shut_down().map(|()| Outcome::default()));
+                finish(self.shut_down().map(|()| Page::default()));
                 process::exit(0);
             }
             Ok(None) => {}
@@ -103,14 +101,14 @@ impl Server {
         settings: Settings,
         launch: Option<Box<Launch>>,
         client: &Arc<UnixStream>,
-    ) -> Result<Outcome> {
+    ) -> Result<Page> {
         let listener = Mutex::new(Arc::clone(client));
         let caller = Caller::new(settings, move |notice| {
             let _ = protocol::write(&**listener.guard(), &Frame::Notice(notice));
         });
         let browser = self.browser(launch, &caller)?;
         let (watched, cancelled) = (Arc::clone(client), Arc::clone(&caller));
-        threads::run(move || {
+        thread::Builder::new().spawn(move || {
             // The client says nothing more, so this returns when it hangs up or has been answered.
             let _ = (&*watched).read(&mut [0]);
             browser.cancel(&cancelled);

@@ -5,7 +5,7 @@ use jiff::civil::DateTime;
 use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::tz::Offset;
 
-/// Reads an HTTP date in any of its forms, or ISO 8601. Without a zone it is UTC.
+/// Reads an HTTP date, standard or as servers bend it, or ISO 8601. Without a zone it is UTC.
 pub fn parse(text: &str) -> Option<Timestamp> {
     let text = text.trim();
     let with_offset = || DateTimeParser::new().relaxed_weekday(true).parse_timestamp(text).ok();
@@ -13,10 +13,12 @@ pub fn parse(text: &str) -> Option<Timestamp> {
         let civil: DateTime = text.trim_end_matches(" UTC").parse().ok()?;
         Offset::UTC.to_timestamp(civil).ok().filter(|_| text.contains('-'))
     };
-    text.parse().ok().or_else(with_offset).or_else(|| parse_cookie_date(text)).or_else(iso_in_utc)
+    let standard = httpdate::parse_http_date(text).ok().and_then(|time| time.try_into().ok());
+    let other = || text.parse().ok().or_else(with_offset).or_else(|| parse_cookie_date(text));
+    standard.or_else(other).or_else(iso_in_utc)
 }
 
-/// The forgiving algorithm of RFC 6265, section 5.1.1, which also covers HTTP's three forms.
+/// The forgiving algorithm of RFC 6265, section 5.1.1.
 pub fn parse_cookie_date(text: &str) -> Option<Timestamp> {
     let (mut time, mut day, mut month, mut year) = (None, None, None, None);
     for token in text.split(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && c != ':') {

@@ -66,7 +66,7 @@ fn headers_that_are_not_text_cost_nothing() {
 }
 
 #[test]
-fn no_secret_reaches_a_message_the_ledger_or_the_rules() {
+fn no_secret_reaches_a_message_the_queue_or_the_rules() {
     let server = Server::new(|request| match request.index {
         0 => Reply::status(404),
         1 => Reply::redirect(302, "ftp://u:hunter2@a.com/?hunter2"),
@@ -81,6 +81,7 @@ fn no_secret_reaches_a_message_the_ledger_or_the_rules() {
     said += &user.fetch(&[&url, "-H", "Authorization hunter2"]).run().exits(2).stderr;
     said += &user.harnery(&["cookies", "ls"]).run().ok();
     said += &user.harnery(&["cookies", "ls", "--json"]).run().ok();
-    said += &(user.read("state/pace.json") + &user.read("state/rules.json"));
+    said +=
+        &(user.read("state/queues/example.com.json") + &user.read("state/rules/example.com.json"));
     assert!(!said.contains("hunter2"), "{said}");
 }

@@ -32,7 +32,9 @@ fn assert_nothing_is_left(user: &User) {
     eventually("every process has gone", || user.processes().is_empty());
     assert_eq!(std::fs::read_dir(user.path("tmp")).unwrap().count(), 0);
     assert!(
-        !files_under(&user.path("state")).iter().any(|file| file.extension().unwrap() == "sock")
+        !files_under(&user.path("state"))
+            .iter()
+            .any(|file| file.extension().unwrap_or_default() == "sock")
     );
 }
 
@@ -148,11 +150,11 @@ fn a_session_is_reached_only_through_its_owners_socket() {
     assert_eq!(socket.permissions().mode() & 0o777, 0o600);
 
     let ids: Vec<_> = user.processes().into_iter().map(|(id, _)| id.to_string()).collect();
-    let listeners = user
-        .program("lsof")
-        .args(["-nP", "-a", "-iTCP", "-sTCP:LISTEN", "-p", &ids.join(",")])
-        .run();
-    assert_eq!(listeners.stdout(), "");
+    // This test's own server is asked about too, which shows that lsof sees a listener.
+    let ids = format!("{},{}", ids.join(","), std::process::id());
+    let listeners =
+        user.program("lsof").args(["-t", "-a", "-iTCP", "-sTCP:LISTEN", "-p", &ids]).run();
+    assert_eq!(listeners.stdout(), format!("{}\n", std::process::id()));
     user.browse(&[&server.url("/")])
         .env("HARNERY_BROWSER_ARGS", "--remote-debugging-port=0")
         .run()

@@ -41,11 +41,12 @@ fn kills_at_random_instants_damage_nothing() {
     assert!(user.harnery(&["cookies", "ls", "example.com"]).run().ok().contains("example.com"));
     user.fetch(&[&server.url("/")]).run().exits(75).says("not sent");
     let files = files_under(&user.path("state"));
-    assert!(files.len() <= 8, "three files, their locks and two drafts at most: {files:?}");
+    let is_draft = |file: &&std::path::PathBuf| file.to_string_lossy().contains("cookies.json.");
+    assert!(files.iter().filter(is_draft).count() <= 2, "a lock and one draft at most: {files:?}");
 }
 
 #[test]
-fn a_full_disk_loses_nothing_that_was_stored() {
+fn a_disk_that_takes_no_write_loses_nothing_that_was_stored() {
     let server = Server::new(|request| match request.index {
         0 => Reply::blocked("600").cookie("old=1"),
         1 => Reply::blocked("1"),
@@ -54,10 +55,12 @@ fn a_full_disk_loses_nothing_that_was_stored() {
     let user = User::of(&server);
     user.fetch(&[&server.url_on("example.org", "/")]).run().exits(75);
     user.write("out", "old");
-    let stored = || ["state/rules.json", "state/cookies.json", "out"].map(|name| user.read(name));
+    let stored = || {
+        ["state/rules/example.org.json", "state/cookies.json", "out"].map(|name| user.read(name))
+    };
     let before = stored();
 
-    // A file size limit of zero fails every write to a file, as a full disk does.
+    // A file size limit of zero fails every write to a file.
     let without_space = |args: &[&str]| {
         let script =
             "set -o pipefail; (trap '' XFSZ; ulimit -f 0; exec harnery fetch \"$@\" 2>&1) | cat";
@@ -69,7 +72,7 @@ fn a_full_disk_loses_nothing_that_was_stored() {
     };
     let said = without_space(&["--retry", "1"]).exits(1).stdout();
     assert!(
-        ["won't know of this pause", "body", "cookies.json"]
+        ["without the other processes", "body", "cookies.json"]
             .iter()
             .all(|words| said.contains(words)),
         "{said}"

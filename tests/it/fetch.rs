@@ -294,15 +294,15 @@ fn files_are_private_and_in_the_xdg_folders() {
     let user = User::of(&server);
     user.fetch(&[&server.url("/")])
         .env_remove("HARNERY_HOME")
-        .env("XDG_CACHE_HOME", user.path("c"))
+        .env("XDG_STATE_HOME", user.path("c"))
         .run()
         .exits(75);
     let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
     for file in [
-        "c/harnery/pace.json",
-        "c/harnery/pace.json.lock",
-        ".local/state/harnery/rules.json",
-        ".local/state/harnery/cookies.json",
+        "c/harnery/queues/example.com.json",
+        "c/harnery/rules/example.com.json",
+        "c/harnery/cookies.json",
+        "c/harnery/cookies.json.lock",
     ] {
         assert_eq!(
             (mode(&user.path(file)), mode(user.path(file).parent().unwrap())),

@@ -139,7 +139,7 @@ fn suspended_waiters_let_others_pass_and_resume_a_gap_apart() {
     let sleepers = queue_up(&user, &server, 0..4);
     {
         // Nobody is stopped while holding the lock, which is another test's subject.
-        let lock = std::fs::File::open(user.path("state/pace.json.lock")).unwrap();
+        let lock = std::fs::File::open(user.path("state/queues/example.com.json")).unwrap();
         lock.lock().unwrap();
         sleepers.iter().for_each(|sleeper| sleeper.signal(Signal::STOP));
     }
@@ -151,11 +151,11 @@ fn suspended_waiters_let_others_pass_and_resume_a_gap_apart() {
 }
 
 #[test]
-fn a_corrupt_ledger_counts_as_empty() {
+fn a_corrupt_queue_counts_as_empty() {
     let server = Server::plain();
     let user = User::of(&server).gap(ENDLESS);
     for junk in [&b"{\"version\":1,\"sit"[..], b"\xff\0", b"[]", b"{\"version\":9,\"sites\":{}}"] {
-        user.write("state/pace.json", junk);
+        user.write("state/queues/example.com.json", junk);
         user.fetch(&[&server.url("/")]).run().ok();
     }
 }
@@ -166,7 +166,7 @@ fn a_stuck_lock_costs_a_warning_and_a_gap_but_no_deadline() {
         Server::new(|request| if request.index == 1 { Reply::blocked("2") } else { Reply::ok("") });
     let user = User::of(&server).gap(900);
     user.fetch(&[&server.url("/")]).run().ok();
-    let lock = std::fs::File::open(user.path("state/pace.json.lock")).unwrap();
+    let lock = std::fs::File::open(user.path("state/queues/example.com.json")).unwrap();
     lock.lock().unwrap();
 
     user.fetch(&[&server.url("/")]).run().exits(75).says("warning").says("stuck");

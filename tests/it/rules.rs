@@ -172,7 +172,7 @@ fn clean_responses_and_bare_errors_of_exempt_hosts_write_no_rule() {
     user.fetch(&[&server.url("/poll")]).run().ok();
     user.fetch(&[&server.url("/403")]).run().exits(22);
     user.fetch(&[&server.url_on("localhost", "/503")]).run().exits(75);
-    assert!(!user.path("state/rules.json").exists());
+    assert!(!user.path("state/rules").exists());
 
     user.fetch(&[&server.url("/503")]).run().exits(75);
     user.fetch(&[&server.url("/200"), "--max-wait", "0"]).run().exits(75).says("HTTP 503");
@@ -189,20 +189,27 @@ fn an_exempt_host_gets_the_deadline_that_it_states() {
 
 #[test]
 fn damaged_rules_refuse_writes_and_stay_untouched() {
-    for damaged in ["{\"version\":1,\"rules\":[", "{\"version\":2,\"rules\":[]}", ""] {
+    let of_another_version = r#"{"version":3,"changed_at_us":1,"brakes":{"rules":[]},"rules":[]}"#;
+    let damages = ["{\"version\":1,\"rules\":[", of_another_version, ""];
+    let files = ["state/rules.json", "state/rules/example.com.json"];
+    for (file, damaged) in files.into_iter().flat_map(|file| damages.map(|damaged| (file, damaged)))
+    {
         let server =
             Server::new(
                 |request| if request.path == "/" { Reply::ok("") } else { Reply::blocked("1") },
             );
         let user = User::of(&server);
-        user.write("state/rules.json", damaged);
+        user.write(file, damaged);
 
-        user.fetch(&[&server.url("/"), "-d", "x"]).run().exits(1).says("rules.json is damaged");
+        user.fetch(&[&server.url("/"), "-d", "x"])
+            .run()
+            .exits(1)
+            .says(&format!("{file} is damaged"));
         user.fetch(&[&server.url("/")]).run().exits(0).says("warning");
         user.fetch(&[&server.url("/busy"), "--retry", "1"]).run().exits(75);
         assert_apart(&server.arrivals()[1..], ms(1250));
-        user.harnery(&["pace", "forget", "example.com"]).run().exits(1);
-        assert_eq!(user.read("state/rules.json"), damaged);
+        user.harnery(&["pace", "forget", &server.url("/")]).run().exits(1);
+        assert_eq!(user.read(file), damaged);
         assert!(server.arrivals().iter().all(|arrival| arrival.method == "GET"));
 
         user.harnery(&["pace", "forget", "--all"]).run().ok();
@@ -278,7 +285,7 @@ fn a_block_that_interrupts_an_upload_is_recorded() {
 }
 
 #[test]
-fn a_crowded_ledger_forgets_no_load_that_still_matters() {
+fn a_crowded_store_forgets_no_load_that_still_matters() {
     let server = Server::at_first(|| Reply::blocked("0.1"));
     let user = User::of(&server);
     let crowd = (0..200).map(|n| server.url_on(&format!("site{n}.com"), "/"));

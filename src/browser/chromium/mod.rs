@@ -7,5 +7,5 @@ mod process;
 mod profile;
 
 pub use options::{Options, Viewport};
-pub use pipe::{Message, Pipe, Refused, Reply, SessionId, blank, blank_but};
+pub use pipe::{FrameId, Message, Pipe, Refused, Reply, SessionId, blank, blank_but};
 pub use process::{Process, launch};

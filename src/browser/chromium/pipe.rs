@@ -20,6 +20,8 @@ use crate::text::input;
 const BROWSER_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub type SessionId = String;
+/// A tab's id is also that of its top frame.
+pub type FrameId = String;
 
 /// A command with nothing set, for `Navigate { url, ..blank() }`. The protocol's types have no
 /// `Default`, but their fields have defaults.

@@ -13,6 +13,7 @@ use anyhow::{Context, Result};
 use command_fds::{CommandFdExt, FdMapping};
 
 use super::{Options, Pipe, flags, profile};
+use crate::disk::Lock;
 use crate::text::excerpt;
 
 /// Waits for its input to close, which happens however we end, even by SIGKILL. Then it kills
@@ -27,7 +28,7 @@ pub struct Process {
     chromium: Child,
     watchdog: Child,
     log: PathBuf,
-    _profile_claim: Option<File>,
+    _profile_claim: Option<Lock>,
 }
 
 pub fn launch(options: &Options) -> Result<(Process, Pipe, PipeReader)> {

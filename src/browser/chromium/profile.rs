@@ -1,19 +1,20 @@
 //! Makes a profile in which no page can get round the gate.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::disk;
+use crate::disk::{self, Lock};
 
 /// Marks a kept profile as ours, and is locked while a browser uses it.
 const MARKER: &str = "harnery.lock";
 
-/// Claims a folder that the user wants kept. The claim lasts as long as the file is open.
-pub fn claim(folder: &Path, jar: Option<&Path>) -> Result<File> {
+/// Claims a folder that the user wants kept.
+pub fn claim(folder: &Path, jar: Option<&Path>) -> Result<Lock> {
     let marker = folder.join(MARKER);
     // Preparing a profile deletes its service workers and changes its preferences.
     let is_foreign = folder.join("Default").exists() && !marker.exists();
@@ -22,11 +23,11 @@ pub fn claim(folder: &Path, jar: Option<&Path>) -> Result<File> {
         "{} is another browser's profile; give --profile a new folder",
         folder.display()
     );
-    let file =
-        disk::open_private(&marker).with_context(|| format!("cannot use {}", folder.display()))?;
-    ensure!(file.try_lock().is_ok(), "the profile {} is in use", folder.display());
-    drop_copied_cookies(folder, jar).with_context(|| format!("cannot use {}", folder.display()))?;
-    Ok(file)
+    let lock = Lock::on(&marker, Duration::ZERO);
+    let is_taken = lock.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::TimedOut);
+    ensure!(!is_taken, "the profile {} is in use", folder.display());
+    let claimed = lock.and_then(|lock| drop_copied_cookies(folder, jar).map(|()| lock));
+    claimed.with_context(|| format!("cannot use {}", folder.display()))
 }
 
 /// A profile's cookies are copies of its last jar's. Dropping them lets that jar's deletions count.
@@ -47,7 +48,7 @@ fn drop_copied_cookies(folder: &Path, jar: Option<&Path>) -> io::Result<()> {
 
 pub fn prepare(folder: &Path) -> io::Result<()> {
     let default = folder.join("Default");
-    disk::create_private_folder(&default)?;
+    disk::create_folder(&default)?;
     // A service worker answers and sends requests unseen, and old tabs would load again.
     for leftover in ["Service Worker", "Sessions"].map(|name| default.join(name)) {
         if leftover.exists() {

@@ -3,7 +3,7 @@
 use headless_chrome::protocol::cdp::Fetch;
 use serde_json::Value;
 
-use crate::browser::Core;
+use crate::browser::core::Core;
 use crate::text::address;
 
 /// Gives a proxy the credentials of its URL. A site's own challenge is for a person to answer.

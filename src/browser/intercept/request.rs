@@ -5,8 +5,8 @@ use headless_chrome::protocol::cdp::Target;
 use headless_chrome::protocol::cdp::types::Method;
 use serde_json::Value;
 
-use super::{Paused, abort, is_call};
-use crate::browser::Core;
+use super::paused::{Paused, abort, is_call};
+use crate::browser::core::Core;
 use crate::browser::state::{Load, State};
 use crate::failure::Failure;
 use crate::pace::{Access, Site, Waiter};
@@ -108,12 +108,10 @@ impl Paused {
             )
         });
         // An action has already waited out the interval for the form that it submits.
-        let access = Access::of_method(if is_actions_own { "GET" } else { &self.request.method });
+        let method = if is_actions_own { "GET" } else { &self.request.method };
         match earlier.filter(|load| Some(&load.request_id) == hop_from) {
-            Some(Load { turn: Some(turn), response: Some(from), .. }) => {
-                turn.redirect(&from.url, from.pause.as_ref(), url, access)
-            }
-            _ => gate.enter(url, access),
+            Some(Load { turn: Some(turn), .. }) => Waiter::after(turn, url, method),
+            _ => gate.enter_load(url, method),
         }
     }
 

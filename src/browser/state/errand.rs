@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{FrameId, Response};
+use super::load::Response;
 use crate::browser::Caller;
+use crate::browser::chromium::FrameId;
 use crate::failure::{Exit, Failure};
 
 /// What the verb wants, and what has happened during it.

@@ -4,34 +4,9 @@
 
 use std::time::Instant;
 
-use url::Url;
-
-use super::State;
-use crate::pace::{Pause, Turn};
-
-/// A tab's latest top-level request.
-pub struct Load {
-    pub request_id: String,
-    pub is_held: bool,
-    /// From its release to its response headers, or to its next hop.
-    pub turn: Option<Turn>,
-    pub response: Option<Response>,
-}
-
-#[derive(Clone)]
-pub struct Response {
-    pub url: Url,
-    /// Or why none came.
-    pub status: Result<u16, String>,
-    pub redirects: bool,
-    pub pause: Option<Pause>,
-}
-
-impl Response {
-    pub fn is_final(&self) -> bool {
-        self.status.is_ok() && !self.redirects
-    }
-}
+use super::load::{Load, Response};
+use super::tabs::State;
+use crate::pace::{Turn, Verdict};
 
 impl State {
     /// Makes this the tab's load, and returns the one before it.
@@ -59,11 +34,14 @@ impl State {
         self.loads.get(tab).is_some_and(|load| load.request_id == request_id)
     }
 
+    pub fn load_mut(&mut self, tab: &str, request_id: &str) -> Option<&mut Load> {
+        self.loads.get_mut(tab).filter(|load| load.request_id == request_id)
+    }
+
     /// Gives the tab's load its turn, or hands the turn back if the request is no longer that load.
     pub fn release_load(&mut self, tab: &str, request_id: &str, turn: Turn) -> Option<Turn> {
         let waited = turn.waited();
-        let Some(load) = self.loads.get_mut(tab).filter(|load| load.request_id == request_id)
-        else {
+        let Some(load) = self.load_mut(tab, request_id) else {
             return Some(turn);
         };
         (load.is_held, load.turn) = (false, Some(turn));
@@ -78,10 +56,11 @@ impl State {
         if self.is_current(tab) {
             self.update_errand(|errand| errand.response = Some(response.clone()));
         }
-        let redirects = response.redirects;
+        let redirects = response.redirects();
         if let Some(tab) = self.tab_mut(tab).filter(|_| !redirects) {
             // A document or a download comes of any other status.
-            let brings_something = !matches!(response.status, Ok(204 | 205) | Err(_));
+            let brings_something =
+                !matches!(response.verdict, Ok(Verdict { status: 204 | 205, .. }) | Err(_));
             (tab.is_requesting, tab.announced) = (false, brings_something.then(Instant::now));
         }
         let load = self.loads.get_mut(tab)?;

@@ -7,8 +7,9 @@ use headless_chrome::protocol::cdp::{DOM, Input, Network, Runtime};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::refs::World;
 use super::visit::{Sent, TimedOut, Visit};
-use super::world::{Evaluated, World, is_gone};
+use super::world::{Evaluated, is_gone};
 use super::{Action, Key, Target};
 use crate::browser::chromium::{blank, blank_but};
 use crate::browser::state::{State, Tab};

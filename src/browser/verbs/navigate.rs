@@ -36,7 +36,7 @@ impl Visit<'_> {
     }
 
     fn goto(&mut self, url: &Url, in_new_tab: bool) -> Result<()> {
-        self.outcome.summary.url = Some(address::without_credentials(url).into());
+        self.outcome.url = Some(address::without_credentials(url).into());
         self.caller.gate.pause(url)?;
         if in_new_tab {
             self.open_tab()?;

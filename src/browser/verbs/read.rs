@@ -1,16 +1,15 @@
 //! `text`, `html`, `snapshot`, `wait` and `screenshot`.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use headless_chrome::protocol::cdp::{Accessibility, DOM, Page};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::refs::World;
+use super::request::{Format, Picture, Target, View};
 use super::visit::Visit;
-use super::world::World;
-use super::{Target, View};
 use crate::browser::chromium::{Refused, blank};
 use crate::text::duration::show;
 
@@ -18,30 +17,6 @@ use crate::text::duration::show;
 const DEEPEST_FRAME: usize = 8;
 /// Chromium can't draw a taller picture.
 const TALLEST_PICTURE: f64 = 16_384.0;
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Picture {
-    format: Format,
-    full_page: bool,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-enum Format {
-    Png,
-    Jpeg,
-    Webp,
-}
-
-impl Picture {
-    pub fn for_file(file: &Path, full_page: bool) -> Self {
-        let format = match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("jpg" | "jpeg") => Format::Jpeg,
-            Some("webp") => Format::Webp,
-            _ => Format::Png,
-        };
-        Self { format, full_page }
-    }
-}
 
 /// One document as the script renders it, with holes where its frames go.
 #[derive(Deserialize)]

@@ -8,8 +8,7 @@ use serde_json::Value;
 
 use super::visit::Visit;
 use crate::browser::chromium::blank;
-use crate::browser::state::{State, Tab, is_recent};
-use crate::failure::Failure;
+use crate::browser::state::{Response, State, Tab, is_recent};
 use crate::text::address;
 
 /// How long a page whose HTML is in gets for its assets, and then for its own calls.
@@ -144,20 +143,12 @@ impl Visit<'_> {
                 "{download} is a download, which the browser doesn't save; use `harnery fetch -o FILE`"
             );
         }
-        let summary = &mut self.outcome.summary;
-        summary.final_url = Some(address::without_credentials(&url).into());
-        self.outcome.tab = Some(number);
-        if let Some(response) = load {
-            let status = response
-                .status
-                .map_err(anyhow::Error::msg)
-                .with_context(|| address::brief(&response.url))?;
-            summary.status = Some(status);
-            summary.retry_at = response.pause.as_ref().and_then(|pause| pause.retry_at());
-            if let Some(failure) = Failure::of_response(&response.url, status, None) {
-                self.core.state.change(|state| state.report(failure));
-            }
+        if let Some(Response { url, verdict }) = load {
+            let verdict = verdict.map_err(anyhow::Error::msg);
+            self.outcome.set_response(&verdict.with_context(|| address::brief(&url))?);
         }
+        self.outcome.final_url = Some(address::without_credentials(&url).into());
+        self.outcome.tab = Some(number);
         let title = Runtime::Evaluate { expression: "document.title".into(), ..blank() };
         let title = self.call::<Value>(&session, title).unwrap_or_default();
         self.outcome.title = Some(title["result"]["value"].as_str().unwrap_or_default().into());

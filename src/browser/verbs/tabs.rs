@@ -6,9 +6,9 @@ use headless_chrome::protocol::cdp::types::Method;
 use serde_json::Value;
 
 use super::visit::Visit;
-use crate::browser::chromium::blank;
-use crate::browser::outcome::TabInfo;
-use crate::browser::state::{FrameId, Tab};
+use crate::browser::chromium::{FrameId, blank};
+use crate::browser::state::Tab;
+use crate::page::TabInfo;
 use crate::text::address;
 
 impl Visit<'_> {

@@ -5,16 +5,17 @@ use std::time::{Duration, Instant};
 use std::{error, fmt};
 
 use anyhow::{Context, Result, bail};
-use headless_chrome::protocol::cdp::Page;
+use headless_chrome::protocol::cdp::Page::StopLoading;
 use headless_chrome::protocol::cdp::types::Method;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Refs;
+use crate::browser::Caller;
 use crate::browser::chromium::{Reply, SessionId};
+use crate::browser::core::Core;
 use crate::browser::state::{Errand, State, Tab};
-use crate::browser::{Caller, Core, Outcome};
-use crate::failure::Failure;
+use crate::page::Page;
 use crate::sync::Guarded;
 use crate::text::duration::show;
 
@@ -25,7 +26,7 @@ pub struct Visit<'a> {
     pub(super) core: &'a Core,
     pub refs: &'a mut Refs,
     pub caller: &'a Arc<Caller>,
-    pub outcome: Outcome,
+    pub outcome: Page,
     pub began: Instant,
     /// Set by `settle`, which ends by saving the cookies, so that they needn't be saved again.
     pub cookies_saved: Option<Result<()>>,
@@ -61,24 +62,25 @@ impl<'a> Visit<'a> {
         if let Some(failure) = unreported {
             caller.warn(format!("since the last command: {failure}"));
         }
-        let (outcome, began) = (Outcome::default(), Instant::now());
+        let (outcome, began) = (Page::default(), Instant::now());
         Self { core, refs, caller, outcome, began, cookies_saved: None }
     }
 
-    pub fn end(mut self, result: Result<()>) -> Outcome {
+    pub fn end(mut self, result: Result<()>) -> Page {
         let timed_out = result.as_ref().is_err_and(|error| error.is::<TimedOut>());
         if timed_out || self.caller.is_cancelled() {
             // A navigation may be on its way to the gate, and must not go after we have left.
             self.core.state.change(State::drop_held_load);
             if let Ok(session) = self.session() {
-                self.core.pipe.send(Some(&session), Page::StopLoading(None));
+                self.core.pipe.send(Some(&session), StopLoading(None));
             }
         }
         let errand = self.core.state.change(|state| state.errand.take());
         let (waited, trouble) =
             errand.map(|errand| (errand.waited, errand.trouble)).unwrap_or_default();
-        self.outcome.summary.add_wait(waited);
-        self.outcome.failure = Failure::worst(trouble, result.err().as_ref().map(Failure::from));
+        self.outcome.add_wait(waited);
+        self.outcome.fail(trouble);
+        self.outcome.fail_if(result);
         self.outcome
     }
 

@@ -1,21 +1,18 @@
-//! Our script in each frame, and the refs that lead into it.
+//! Our script in each frame.
 //!
 //! The script runs in an isolated world: it sees the page's DOM, and the page can't see it.
 
-use std::collections::HashMap;
-use std::fmt;
-use std::ops::Range;
-
 use anyhow::{Context, Result, bail, ensure};
 use headless_chrome::protocol::cdp::{Page, Runtime};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::refs::{PageRefs, World};
+use super::request::Target;
 use super::visit::Visit;
-use crate::browser::chromium::{Refused, SessionId, blank, blank_but};
-use crate::browser::outcome::present;
-use crate::browser::state::FrameId;
+use crate::browser::chromium::{Refused, blank, blank_but};
+use crate::page::present;
 use crate::text::excerpt;
 
 const SCRIPT: &str = concat!(
@@ -26,60 +23,6 @@ const SCRIPT: &str = concat!(
     include_str!("../page/controls.js"),
     "})()"
 );
-
-/// An element, as the user names it.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Target {
-    Ref(u32),
-    Selector(String),
-}
-
-impl Target {
-    pub fn parse(text: &str) -> Result<Self> {
-        ensure!(!text.trim().is_empty(), "the target is empty");
-        let Some(name) = text.trim().strip_prefix('@') else {
-            return Ok(Self::Selector(text.into()));
-        };
-        let number = name.strip_prefix('e').and_then(|number| number.parse().ok());
-        number
-            .map(Self::Ref)
-            .with_context(|| format!("'{}' is not a ref such as @e3", excerpt(text)))
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Ref(number) => write!(f, "@e{number}"),
-            Self::Selector(selector) => write!(f, "'{}'", excerpt(selector)),
-        }
-    }
-}
-
-/// The script in one document.
-#[derive(Clone, PartialEq)]
-pub struct World {
-    pub session: SessionId,
-    pub frame: FrameId,
-    pub context: u32,
-    /// The script's object. Unlike a context's number, its id is never reused for another document.
-    object: String,
-}
-
-/// Numbers are never reused, so a ref from an earlier page can't name an element of this one.
-#[derive(Default)]
-pub struct Refs {
-    given: u32,
-    pages: HashMap<FrameId, PageRefs>,
-}
-
-#[derive(Default)]
-struct PageRefs {
-    commit: u64,
-    worlds: HashMap<FrameId, World>,
-    owners: Vec<(Range<u32>, World)>,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -18,16 +18,23 @@ const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
 static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// Written under a hidden name beside its target. Dropping it, or Ctrl-C, removes it.
-pub struct Draft {
+pub struct AtomicFile {
     file: File,
     target: PathBuf,
     /// `None` for a device or a pipe, which is written directly.
     hidden: Option<PathBuf>,
 }
 
-impl Draft {
+impl AtomicFile {
     pub fn create(target: &Path) -> Result<Self> {
         Self::open(target).with_context(|| cannot_write(target))
+    }
+
+    /// Writes a file in one go, and returns its name.
+    pub fn save(target: &Path, contents: &[u8]) -> Result<String> {
+        let mut file = Self::create(target)?;
+        file.write(contents)?;
+        file.publish()
     }
 
     /// Makes the target's folder, and checks that it can be written.
@@ -66,26 +73,23 @@ impl Draft {
         Ok(draft)
     }
 
-    pub fn target(&self) -> &Path {
-        &self.target
-    }
-
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.file.write_all(bytes).with_context(|| cannot_write(&self.target))
     }
 
-    pub fn publish(mut self) -> Result<()> {
+    /// Returns its name.
+    pub fn publish(mut self) -> Result<String> {
         if let Some(hidden) = &self.hidden {
             let mut unfinished = UNFINISHED.guard();
             fs::rename(hidden, &self.target).with_context(|| cannot_write(&self.target))?;
             unfinished.remove(hidden);
             self.hidden = None;
         }
-        Ok(())
+        Ok(self.target.display().to_string())
     }
 }
 
-impl Drop for Draft {
+impl Drop for AtomicFile {
     fn drop(&mut self) {
         if let Some(hidden) = &self.hidden {
             let _ = fs::remove_file(hidden);

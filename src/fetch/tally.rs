@@ -1,26 +1,23 @@
 //! The tally of a list, and its time left.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use crate::failure::Exit;
-use crate::pace::Origin;
+use crate::page::Page;
 use crate::text::duration::show;
 
-pub struct Progress {
+pub struct Tally {
     total: usize,
     started: Instant,
-    pub fetched: usize,
-    pub skipped: usize,
-    pub failed: usize,
+    fetched: usize,
+    skipped: usize,
+    failed: usize,
     pub exit: Exit,
-    /// Origins whose refusal has been reported.
-    pub refused: HashSet<Origin>,
     /// For each lane, when its gaps will let it finish.
     pub lane_ends: Vec<Instant>,
 }
 
-impl Progress {
+impl Tally {
     pub fn new(total: usize) -> Self {
         Self {
             total,
@@ -29,8 +26,17 @@ impl Progress {
             skipped: 0,
             failed: 0,
             exit: Exit::Done,
-            refused: HashSet::new(),
             lane_ends: Vec::new(),
+        }
+    }
+
+    pub fn count(&mut self, page: &Page) {
+        match &page.failure {
+            Some(failure) => {
+                (self.failed, self.exit) = (self.failed + 1, self.exit.max(failure.exit))
+            }
+            None if page.skipped.is_some() => self.skipped += 1,
+            None => self.fetched += 1,
         }
     }
 

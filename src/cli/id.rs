@@ -1,0 +1,42 @@
+//! What the table calls each command, so that no code has to know its spelling.
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum CommandId {
+    /// It only has subcommands.
+    Group,
+    Fetch,
+    Browse,
+    Verb(VerbId),
+    SessionLs,
+    SessionClose,
+    PaceLs,
+    PaceForget,
+    PaceWait,
+    CookiesLs,
+    CookiesImport,
+    CookiesExport,
+    CookiesClear,
+    Generate,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum VerbId {
+    Open,
+    Goto,
+    Reload,
+    Back,
+    Forward,
+    Text,
+    Html,
+    Snapshot,
+    Click,
+    Fill,
+    Select,
+    Press,
+    Wait,
+    Eval,
+    Screenshot,
+    Tabs,
+    Tab,
+    CloseTab,
+}

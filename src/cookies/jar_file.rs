@@ -1,0 +1,86 @@
+//! The jar on disk: one Playwright storage state, read and written whole.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::cookie::{Cookie, merge};
+use crate::disk::{self, Lock};
+use crate::failure::Failure;
+use crate::text::input;
+
+/// How long one holder may keep the lock. Cookies are never written without it.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct StorageState {
+    pub cookies: Vec<Cookie>,
+    /// Local storage.
+    #[serde(default)]
+    pub origins: Vec<Value>,
+    #[serde(flatten)]
+    other_fields: Map<String, Value>,
+}
+
+/// Tells one version of the file from the next.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stamp([i128; 4]);
+
+pub struct JarFile(PathBuf);
+
+impl JarFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self(disk::behind_links(&path))
+    }
+
+    pub fn stamp(&self) -> Option<Stamp> {
+        let file = fs::metadata(&self.0).ok()?;
+        Some(Stamp([
+            file.ino().into(),
+            file.size().into(),
+            file.ctime().into(),
+            file.ctime_nsec().into(),
+        ]))
+    }
+
+    pub fn read(&self) -> Result<StorageState> {
+        let bytes = disk::read(&self.0)?.unwrap_or_default();
+        let text = input::decode(&bytes);
+        // What `mktemp` leaves is a new jar.
+        if text.trim().is_empty() {
+            return Ok(StorageState::default());
+        }
+        serde_json::from_str(&text).map_err(|error| {
+            // serde's own words quote the value that it didn't expect, and that may be a secret.
+            let (path, line, column) = (self.0.display(), error.line(), error.column());
+            Failure::fatal(format!("{path} is damaged at line {line}, column {column}")).into()
+        })
+    }
+
+    /// Changes the jar under its lock. One that is damaged, or doesn't change, stays untouched.
+    pub fn update<T>(&self, change: impl FnOnce(&mut StorageState) -> T) -> Result<T> {
+        let cannot_write = || format!("cannot write {}", self.0.display());
+        let _lock = Lock::beside(&self.0, PATIENCE).with_context(cannot_write)?;
+        let before = self.read()?;
+        let mut state = before.clone();
+        let result = change(&mut state);
+        if state != before {
+            disk::replace(&self.0, &serde_json::to_vec(&state)?).with_context(cannot_write)?;
+        }
+        Ok(result)
+    }
+
+    /// Writes these changes alone, so that those of other processes stay.
+    pub fn merge(&self, changes: &[Cookie]) -> Result<()> {
+        if changes.is_empty() {
+            Ok(())
+        } else {
+            self.update(|jar| merge(&mut jar.cookies, changes))
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Standard output.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::failure::Failure;
+use crate::text::printable;
+
+/// Standard output without its line buffer, which would search every body for line feeds.
+pub fn raw_stdout() -> Result<File> {
+    Ok(io::stdout().as_fd().try_clone_to_owned().map_err(Failure::of_stdout)?.into())
+}
+
+/// Prints a result, and ends its last line. On a terminal, a site's text can't steer it.
+pub fn print(mut text: String) -> Result<()> {
+    let mut out = io::stdout().lock();
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    let text = if out.is_terminal() { printable(&text) } else { text.into() };
+    // One write, so that the lines of parallel processes stay whole.
+    out.write_all(text.as_bytes()).map_err(Failure::of_stdout)
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string(value)?)
+}

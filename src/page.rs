@@ -1,0 +1,114 @@
+//! The one result of a command or a verb, whether `fetch` or the browser got it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::Url;
+
+use crate::failure::Failure;
+use crate::pace::{Pause, Site, Verdict};
+use crate::text::address;
+
+/// Declares a struct whose every field is optional, and is left out of its JSON when absent.
+macro_rules! sparse {
+    ($(#[$about:meta])* struct $name:ident { $($(#[$each:meta])* $field:ident: $kind:ty,)* }) => {
+        $(#[$about])*
+        #[derive(Default, Serialize, Deserialize)]
+        pub struct $name {
+            $(
+                $(#[$each])*
+                #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+                pub $field: Option<$kind>,
+            )*
+        }
+    };
+}
+
+sparse! {
+    /// Apart from `picture` and `failure`, which are taken out first, this is a line of `--json`.
+    struct Page {
+        url: String,
+        final_url: String,
+        status: u16,
+        waited_ms: u64,
+        retry_at: String,
+        error: String,
+        /// From `pace wait`, where it is null for an exempt host.
+        site: Option<Site>,
+        headers: BTreeMap<String, String>,
+        body: String,
+        body_base64: String,
+        title: String,
+        tab: u32,
+        text: String,
+        html: String,
+        snapshot: String,
+        /// What a script gave. `undefined` is absent, and `null` is present.
+        value: Value,
+        tabs: Vec<TabInfo>,
+        /// In base64.
+        picture: String,
+        file: String,
+        skipped: bool,
+        failure: Failure,
+    }
+}
+
+/// Keeps a field that is null apart from one that is absent.
+pub fn present<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TabInfo {
+    pub tab: u32,
+    pub current: bool,
+    pub url: String,
+    pub title: String,
+}
+
+impl Page {
+    pub fn of(url: &Url) -> Self {
+        Self { url: Some(address::without_credentials(url).into()), ..Self::default() }
+    }
+
+    pub fn failed(error: impl Into<anyhow::Error>) -> Self {
+        Self { failure: Some(Failure::from(&error.into())), ..Self::default() }
+    }
+
+    /// Of several failures it keeps the one whose exit code takes precedence.
+    pub fn fail(&mut self, failure: Option<Failure>) {
+        self.failure = Failure::worst(self.failure.take(), failure);
+    }
+
+    pub fn fail_if(&mut self, result: anyhow::Result<()>) {
+        self.fail(result.err().as_ref().map(Failure::from));
+    }
+
+    pub fn add_wait(&mut self, waited: Duration) {
+        *self.waited_ms.get_or_insert(0) += waited.as_millis() as u64;
+    }
+
+    /// Takes in the last response of a load. A block, or a status of 400 or more, is a failure.
+    pub fn set_response(&mut self, verdict: &Verdict) {
+        self.final_url.get_or_insert_with(|| address::without_credentials(&verdict.url).into());
+        self.status = Some(verdict.status);
+        self.retry_at = verdict.pause.as_ref().and_then(Pause::retry_at);
+        self.fail(Failure::of_response(verdict));
+    }
+
+    /// Adds a later verb's findings, for a command that runs several as one.
+    pub fn absorb(&mut self, later: Self) {
+        self.add_wait(Duration::from_millis(later.waited_ms.unwrap_or(0)));
+        self.text = later.text.or(self.text.take());
+        self.html = later.html.or(self.html.take());
+        self.snapshot = later.snapshot.or(self.snapshot.take());
+        self.value = later.value.or(self.value.take());
+        self.picture = later.picture.or(self.picture.take());
+        self.fail(later.failure);
+    }
+}
