@@ -4,7 +4,7 @@ use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::pace::{self, Origin, Pause, Verdict};
+use crate::pace::{self, Cause, Origin, Pause, Trigger, Url, Verdict, rfc3339};
 use crate::text::address;
 
 /// In rising order of precedence, for a command that meets several.
@@ -14,13 +14,14 @@ pub enum Exit {
     Done,
     HttpError,
     Failed,
+    Denied,
     Usage,
     Paused,
 }
 
 impl Exit {
-    pub const ALL: [Self; 5] =
-        [Self::Done, Self::Failed, Self::Usage, Self::HttpError, Self::Paused];
+    pub const ALL: [Self; 6] =
+        [Self::Done, Self::Failed, Self::Usage, Self::HttpError, Self::Paused, Self::Denied];
 
     pub fn code(self) -> u8 {
         match self {
@@ -29,6 +30,7 @@ impl Exit {
             Self::Usage => 2,
             Self::HttpError => 22,
             Self::Paused => 75,
+            Self::Denied => 77,
         }
     }
 
@@ -41,9 +43,10 @@ impl Exit {
             Self::Usage => "Bad usage: a flag, an operand or a setting.",
             Self::HttpError => "The server answered 400 or more.",
             Self::Paused => {
-                "The site asked for a pause: this response was a block, or the deadline is past \
-                 the ceiling."
+                "Come back later: this response was a block, or a pause or a spent budget lasts \
+                 longer than --max-wait."
             }
+            Self::Denied => "The site sent the load to its sign-in page, or robots.txt forbids it.",
         }
     }
 }
@@ -62,7 +65,8 @@ pub struct Failure {
 pub enum Reach {
     #[default]
     ThisOne,
-    Origin(Origin),
+    /// Those of this origin, or of the host that has a budget.
+    Host(String),
     /// Each would cost its site a load for nothing, so the list ends.
     All,
 }
@@ -84,6 +88,18 @@ impl Failure {
         Self { retry_at: pause.retry_at(), ..Self::new(Exit::Paused, pause) }
     }
 
+    pub fn signed_out(asked: &Url, landed: &Url) -> Self {
+        let advice = Cause { status: 200, trigger: Trigger::SignIn }.advice(&Origin::of(asked));
+        let problem = format!("signed out: the site sent this load to {}", address::brief(landed));
+        Self::new(Exit::Denied, format!("{problem}; {}", advice.unwrap_or_default()))
+    }
+
+    pub fn unsent_when_signed_out(origin: &Origin) -> Self {
+        let problem =
+            format!("the list's other URLs of {origin} are not sent; sign in, and run it again");
+        Self { reach: Reach::Host(origin.to_string()), ..Self::new(Exit::Denied, problem) }
+    }
+
     /// For an error from writing to standard output. If nobody reads it, the command ends quietly.
     pub fn of_stdout(error: io::Error) -> anyhow::Error {
         let exit =
@@ -98,10 +114,20 @@ impl Failure {
 
     /// The failure that a response is, if it is one.
     pub fn of_response(verdict: &Verdict) -> Option<Self> {
-        let Verdict { url, status, .. } = verdict;
-        let error = || format!("{} answered HTTP {status}", address::brief(url));
-        let error = || (*status >= 400).then(|| Self::new(Exit::HttpError, error()));
-        verdict.block().map(Self::blocked).or_else(error)
+        let Verdict { url, status, pause, .. } = verdict;
+        let error = || {
+            let refusal = Cause { status: *status, trigger: Trigger::Refusal };
+            let next_step = match pause.as_ref().filter(|pause| pause.cause == refusal) {
+                Some(pause) => Some(pause.to_string()),
+                None => refusal.advice(&Origin::of(url)).filter(|_| matches!(status, 401 | 403)),
+            };
+            let next_step = next_step.map(|step| format!("; {step}")).unwrap_or_default();
+            Self::new(
+                Exit::HttpError,
+                format!("{} answered HTTP {status}{next_step}", address::brief(url)),
+            )
+        };
+        verdict.block().map(Self::blocked).or_else(|| (*status >= 400).then(error))
     }
 }
 
@@ -123,9 +149,18 @@ impl From<&anyhow::Error> for Failure {
         match (error.downcast_ref(), error.downcast_ref().map(io::Error::kind)) {
             (Some(pace::Error::PastCeiling(pause)), _) => Self {
                 message: format!("{error:#}"),
-                reach: Reach::Origin(pause.origin.clone()),
+                reach: Reach::Host(pause.origin.to_string()),
                 ..Self::blocked(pause)
             },
+            (Some(pace::Error::BudgetSpent(spent)), _) => Self {
+                retry_at: Some(rfc3339(spent.until)),
+                reach: Reach::Host(spent.host.clone()),
+                ..Self::new(Exit::Paused, error)
+            },
+            (Some(pace::Error::Blocked(pause)), _) => {
+                Self { message: format!("{error:#}"), ..Self::blocked(pause) }
+            }
+            (Some(pace::Error::Forbidden(_)), _) => Self::new(Exit::Denied, error),
             (Some(pace::Error::Setting(_) | pace::Error::Url(_)), _) => Self::usage(error),
             (_, Some(StorageFull | QuotaExceeded)) => Self::fatal(error),
             _ => Self::new(Exit::Failed, error),

@@ -34,6 +34,8 @@ sparse! {
         status: u16,
         waited_ms: u64,
         retry_at: String,
+        /// The load was sent on to a sign-in page.
+        sign_in: bool,
         error: String,
         /// From `pace wait`, where it is null for an exempt host.
         site: Option<Site>,
@@ -98,7 +100,20 @@ impl Page {
         self.final_url.get_or_insert_with(|| address::without_credentials(&verdict.url).into());
         self.status = Some(verdict.status);
         self.retry_at = verdict.pause.as_ref().and_then(Pause::retry_at);
+        self.sign_in = verdict.sign_in.then_some(true);
         self.fail(Failure::of_response(verdict));
+    }
+
+    /// If the load was sent on to a sign-in page, words that say so and how to sign in.
+    pub fn signed_out(&self) -> Option<Failure> {
+        let parse = |url: &Option<String>| url.as_ref()?.parse().ok();
+        let landed = parse(&self.final_url).filter(|_| self.sign_in.is_some())?;
+        Some(Failure::signed_out(&parse(&self.url).unwrap_or_else(|| Url::clone(&landed)), &landed))
+    }
+
+    /// For where the page would be the result, which a sign-in form must not pass for.
+    pub fn refuse_sign_in_page(&mut self) {
+        self.fail(self.signed_out());
     }
 
     /// Adds a later verb's findings, for a command that runs several as one.

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::disk::Home;
+use crate::http::RobotsClient;
+use crate::net::Network;
 use crate::pace::{Event, Gate, Policy, Reason, Wait};
 use crate::page::Page;
 use crate::sync::Guarded;
@@ -35,12 +37,12 @@ pub struct Settings {
 impl Settings {
     /// The gate's refusal of a URL, which is worth knowing before a browser is started for it.
     pub fn refusal_of(&self, url: &Url) -> Option<Page> {
-        let refusal = self.gate(&self.policy).pause(url).err()?;
+        let refusal = self.gate().pause(url).err()?;
         Some(Page { url: Page::of(url).url, ..Page::failed(refusal) })
     }
 
-    fn gate(&self, policy: &Policy) -> Gate {
-        Gate::at(&self.home.state, policy.clone())
+    fn gate(&self) -> Gate {
+        Gate::at(&self.home.state, self.policy.clone())
     }
 }
 
@@ -58,7 +60,7 @@ impl Caller {
     pub fn new(settings: Settings, listener: impl Fn(Notice) + Send + Sync + 'static) -> Arc<Self> {
         let listener = Arc::new(listener);
         let warned = Arc::clone(&listener);
-        let gate = settings.gate(&settings.policy).on_event(move |event| {
+        let gate = settings.gate().on_event(move |event| {
             if let Event::Warning(_) = event {
                 warned(Notice::Gate(event.clone()));
             }
@@ -68,7 +70,14 @@ impl Caller {
     }
 
     pub(super) fn lasting_gate(&self) -> Gate {
-        self.settings.gate(&self.settings.lasting_policy)
+        let mut policy = self.settings.lasting_policy.clone();
+        policy.command.clone_from(&self.settings.policy.command);
+        self.gate.clone().with_policy(policy).on_event(|_| ())
+    }
+
+    /// Has robots.txt fetched by the same way as the browser's own requests.
+    pub(super) fn use_network(&self, network: &Network) {
+        self.gate.fetch_robots_with(RobotsClient::on(network, self.settings.timeout));
     }
 
     pub(super) fn cancel(&self) {

@@ -79,6 +79,7 @@ impl Browser {
 
     /// Runs one verb, after any that is running.
     pub fn run(&self, verb: &Verb, caller: &Arc<Caller>) -> Page {
+        caller.use_network(&self.core.options.network);
         let mut refs = self.refs.try_lock().unwrap_or_else(|busy| {
             if let TryLockError::WouldBlock = busy {
                 caller.note("waiting for the session's earlier command");

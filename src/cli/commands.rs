@@ -9,7 +9,7 @@ type Entries = &'static [(&'static str, &'static str)];
 
 const HOME_VARIABLES: Entries = &[
     ("HARNERY_HOME", "One folder for all the files below."),
-    ("XDG_CACHE_HOME, XDG_STATE_HOME", "Stand in for ~/.cache and ~/.local/state."),
+    ("XDG_CONFIG_HOME, XDG_STATE_HOME", "Stand in for ~/.config and ~/.local/state."),
     ("NO_COLOR", "Turns colour off."),
 ];
 
@@ -25,7 +25,7 @@ const PACE_VARIABLES: Entries = &[
          example.com=20s-60s,api.example.org=0",
     ),
     ("HARNERY_PACE_EXEMPT", "More host suffixes that need no gap, separated by commas."),
-    ("HARNERY_PACE", "off, 0, false or no skips the gap. A server's pause still holds."),
+    ("HARNERY_PACE", "off, 0, false or no skips the gap. Pauses and budgets still hold."),
     ("HARNERY_PACE_MAX_WAIT", "The default for --max-wait."),
 ];
 
@@ -45,12 +45,19 @@ const BROWSER_VARIABLES: Entries = &[
 const SESSION_VARIABLES: Entries = &[("HARNERY_SESSION", "The default for --name.")];
 
 pub const FILES: Entries = &[
-    ("~/.cache/harnery/pace.json", "The ledger of turns. If it is damaged, it counts as empty."),
     (
-        "~/.local/state/harnery/rules.json",
-        "The pauses that servers have asked for. If it is damaged, writes are refused and reads \
-         go on with a warning, until harnery pace forget --all.",
+        "~/.config/harnery/config.toml",
+        "Settings for every process: gap, max_wait, exempt, log and robots, and under \
+         [site.\"example.com\"] its own gap, budget, robots and sign_in. A flag beats a variable, \
+         which beats the file.",
     ),
+    ("~/.local/state/harnery/queues/", "Each site's turns. A damaged file counts as empty."),
+    (
+        "~/.local/state/harnery/rules/",
+        "Each site's pauses, and the counts of its budgets. If a file is damaged, that site's \
+         writes are refused and its reads go on with a warning, until harnery pace forget SITE.",
+    ),
+    ("~/.local/state/harnery/log/", "What was sent in the last week, in at most 128 MiB."),
     (
         "~/.local/state/harnery/cookies.json",
         "The cookie jar, in Playwright's storage-state shape. If it is damaged, that is an error \
@@ -68,6 +75,9 @@ pub const HARNERY: Command = Command {
          request to that origin waits until it ends. A pause longer than --max-wait makes each \
          command exit 75 at once, with nothing sent. After a block, the origin also gets a longer \
          gap, which halves every 30 minutes.",
+        "A site that keeps refusing, with blocks, 401 or 403, or redirects to its sign-in page, \
+         is paused for twice as long each time, up to 4 hours. A budget in the settings file, such \
+         as 200/1d, caps a site's loads from every process.",
         "Results go to standard output and all else to standard error. A TIME is 500ms, 30s, 10m \
          or 2h, and a bare number is seconds. A URL without a scheme is https, or http for a local \
          host.",
@@ -102,9 +112,9 @@ const FETCH: Command = Command {
          first word replaced. Credentials and -H headers don't follow a redirect to another origin.",
         "With several URLs or --urls, sites run side by side, each at its own pace. Bodies come \
          out whole, in the order of the list. Lines of --json come out as they finish. The exit \
-         status is the first of 75, 1 and 22 that any URL had.",
+         status is the first of 75, 77, 1 and 22 that any URL had.",
         "--json adds headers, and one of body, body_base64 and file, to url, final_url, status, \
-         waited_ms, retry_at and error.",
+         waited_ms, retry_at, sign_in and error.",
     ],
     flags: &[
         &[REQUEST, HEADER, DATA, DATA_RAW, DATA_BINARY, COOKIE, USER, REFERER, HEAD],
@@ -137,7 +147,8 @@ const BROWSE: Command = Command {
         "--batch runs the verbs of harnery-session(1) after the load, and stops at the first that \
          fails. Put quotes round an operand that holds a space or a semicolon. Refs such as @e3 \
          are the ones that --snapshot prints for the same page.",
-        "--login opens a window for a person, who needs no gap, and ends when it is closed.",
+        "--login opens a window for a person, who needs no gap and is held only by the pauses \
+         that a server stated. Closing it ends the site's run of refusals and challenges.",
     ],
     flags: &[
         VIEWS,
@@ -201,21 +212,32 @@ const PACE: Command = Command {
     description: &[
         "ls changes nothing. forget drops the gap and the rules of a site with all its origins, \
          or, given a URL, the gap and that origin's rule. Waiters notice within a second or two, \
-         and keep their order.",
-        "wait takes a turn and returns, so that another tool can load the URL. It uses no network, \
-         so it can't see that tool's response, and the gap runs from its return.",
+         and keep their order. It lifts no budget.",
+        "wait takes a turn and returns, so that another tool can load the URL. It can't see that \
+         tool's response, so the gap runs from its return. It uses the network only for robots.txt.",
+        "log lists each load that was sent, with its time, status, wait, command, method and URL, \
+         and ends with counts for each site. It holds no query or credential.",
     ],
     flags: &[&[JSON]],
     subcommands: &[
-        Command::new(PaceLs, "ls", "", "List sites and origins with their turns and pauses")
-            .with(&[&[SITES]]),
+        Command::new(
+            PaceLs,
+            "ls",
+            "",
+            "List sites and origins with their turns, pauses and budgets",
+        )
+        .with(&[&[SITES]]),
+        Command::new(PaceLog, "log", "[SITE]", "List what was sent in the last week")
+            .with(&[&[SINCE]]),
         Command::new(PaceForget, "forget", "[SITE|URL...]", "Drop a site's gap and rules")
             .with(&[&[ALL]]),
-        Command::new(PaceWait, "wait", "URL", "Take a turn, for another tool").with(&[PACING]),
+        Command::new(PaceWait, "wait", "URL", "Take a turn, for another tool")
+            .with(&[PACING, &[TIMEOUT, RESOLVE, PROXY, USER_AGENT, INSECURE]]),
     ],
     examples: &[
         ("Gate curl", "harnery pace wait example.com && curl https://example.com"),
         ("See what the gate knows", "harnery pace ls"),
+        ("See what a site was sent today", "harnery pace log example.com --since 24h"),
         ("Start afresh with a site", "harnery pace forget example.com"),
     ],
     variables: &[PACE_VARIABLES, HOME_VARIABLES],

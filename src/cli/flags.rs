@@ -14,8 +14,9 @@ flags! {
     QUIET: 'q' "quiet" "" "Silence waits and progress, but not errors";
     JSON: ' ' "json" "" "Print one JSON object per line, for failures too";
 
-    NO_PACE: ' ' "no-pace" "" "Skip the gap; a server's pause still holds";
-    MAX_WAIT: ' ' "max-wait" "TIME" "Exit 75 if a server's pause is longer (30s)";
+    NO_PACE: ' ' "no-pace" "" "Skip the gap; pauses and budgets still hold";
+    MAX_WAIT: ' ' "max-wait" "TIME" "Exit 75 if a pause or a spent budget lasts longer (30s)";
+    ROBOTS: ' ' "robots" "" "Obey robots.txt: exit 77 for a URL that it forbids";
     TIMEOUT: ' ' "timeout" "TIME" "Give up after this long to connect, or of silence (30s)";
 
     RESOLVE: ' ' "resolve" "HOST:PORT:ADDR" "Use ADDR for HOST, or for any host with *";
@@ -69,11 +70,12 @@ flags! {
     NAME: ' ' "name" "NAME" "Use this session (default)";
 
     ALL: ' ' "all" "" "Every site";
+    SINCE: ' ' "since" "TIME" "Go back this far, rather than the whole week";
     SITES: ' ' "sites" "" "Print the names of the sites alone";
     NETSCAPE: ' ' "netscape" "" "Write cookies.txt, as curl, wget and yt-dlp read it";
 }
 
-pub const PACING: &[Flag] = &[NO_PACE, MAX_WAIT];
+pub const PACING: &[Flag] = &[NO_PACE, MAX_WAIT, ROBOTS];
 pub const CONNECTION: &[Flag] = &[RESOLVE, PROXY, USER_AGENT, INSECURE, COOKIE_JAR, NO_COOKIES];
 pub const BROWSER: &[Flag] = &[HEADED, PROFILE, VIEWPORT];
 pub const VIEWS: &[Flag] = &[TEXT, HTML, SNAPSHOT, INTERACTIVE];

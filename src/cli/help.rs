@@ -1,8 +1,8 @@
 //! `--help`.
 
 use super::table::Route;
+use crate::text::wrapped;
 
-const WIDTH: usize = 80;
 const TERM_WIDTH: usize = 26;
 
 pub fn of(route: &Route) -> String {
@@ -32,17 +32,9 @@ pub fn of(route: &Route) -> String {
 
 /// A term, and its meaning wrapped in a column beside it.
 fn entry(term: &str, meaning: &str) -> String {
-    let margin = " ".repeat(2 + TERM_WIDTH);
-    let mut lines = vec![format!("  {term:TERM_WIDTH$}")];
+    let margin = " ".repeat(3 + TERM_WIDTH);
     if term.len() > TERM_WIDTH {
-        lines.push(margin.clone());
+        return format!("  {term}\n{}", wrapped(meaning, &margin, &margin));
     }
-    for word in meaning.split(' ') {
-        let fits = |line: &&mut String| line.len() + 1 + word.len() <= WIDTH;
-        match lines.last_mut().filter(fits) {
-            Some(line) => *line += &format!(" {word}"),
-            None => lines.push(format!("{margin} {word}")),
-        }
-    }
-    lines.join("\n") + "\n"
+    wrapped(meaning, &format!("  {term:TERM_WIDTH$} "), &margin)
 }

@@ -10,6 +10,7 @@ pub enum CommandId {
     SessionLs,
     SessionClose,
     PaceLs,
+    PaceLog,
     PaceForget,
     PaceWait,
     CookiesLs,

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::browser_options;
 use super::step::{self, Step};
+use super::{browser_options, options};
 use crate::browser::{Action, Browser, Caller, Navigation, Settings, Target, Verb, View};
 use crate::cli::flags::*;
 use crate::cli::{Args, batch, verbs};
 use crate::failure::Exit;
 use crate::output::{Printer, interrupt};
+use crate::pace::{Policy, Site};
 use crate::page::Page;
 
 /// What to do with the page, in order.
@@ -27,7 +28,7 @@ pub fn run(args: &Args, printer: &Printer) -> Result<Exit> {
     let plan = Plan::of(args, &url)?;
     let mut settings = Settings { implies_snapshots: true, ..browser_options::settings(args)? };
     if args.has(&LOGIN) {
-        settings.policy = settings.policy.with_gap(false);
+        settings.policy = settings.policy.for_person();
     }
     // The command is the browser's whole life, so its flags hold between its steps too.
     settings.lasting_policy = settings.policy.clone();
@@ -50,7 +51,11 @@ pub fn run(args: &Args, printer: &Printer) -> Result<Exit> {
         outcome
     };
     let exit = plan.carry_out(run, printer);
-    browser.close().and(exit)
+    browser.close()?;
+    if args.has(&LOGIN) && matches!(exit, Ok(Exit::Done)) {
+        options::gate(Policy::default(), &printer.console)?.end_refusals(&Site::of(&url));
+    }
+    exit
 }
 
 impl Plan {
@@ -83,6 +88,11 @@ impl Plan {
         if let Some(wait) = self.wait.as_ref().filter(|_| page.failure.is_none()) {
             page.absorb(run(wait));
         }
+        if let Some(signed_out) = page.signed_out().filter(|_| !self.batch.is_empty()) {
+            // The batch may go on to sign in, and the results are then of another page.
+            printer.console.warn(&signed_out.message);
+            page.sign_in = None;
+        }
         for step in self.batch.iter().filter(|_| page.failure.is_none()) {
             let exit = step::print(run(&step.verb), step.file.as_deref(), printer)?;
             if exit != Exit::Done {
@@ -100,8 +110,11 @@ impl Plan {
         if self.results.is_empty() && page.failure.is_none() {
             return Ok(Exit::Done);
         }
+        if page.sign_in.is_some() && page.picture.take().is_some() {
+            page.refuse_sign_in_page();
+        }
         if !printer.json {
-            page.final_url = None;
+            page.title = None;
         }
         step::print(page, self.results.iter().find_map(|step| step.file.as_deref()), printer)
     }

@@ -1,5 +1,6 @@
 //! `harnery cookies`.
 
+use std::collections::BTreeSet;
 use std::io::{BufWriter, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -11,7 +12,7 @@ use crate::cli::{Args, flags};
 use crate::cookies::{self, Cookie, Import, JarFile, StorageState, unix_now};
 use crate::failure::{Exit, Failure};
 use crate::output::{self, Console, table};
-use crate::pace::{Site, parse_url, rfc3339};
+use crate::pace::{Policy, Site, parse_url, rfc3339};
 use crate::text::{counted, input};
 
 fn jar(args: &Args) -> Result<JarFile> {
@@ -67,6 +68,10 @@ pub fn import(args: &Args, console: &Console) -> Result<Exit> {
             origins.extend(import.origins.iter().cloned());
         })?;
     }
+    let gate = options::gate(Policy::default(), console)?;
+    let sites: BTreeSet<_> =
+        import.cookies.iter().filter_map(|cookie| site(cookie.site()).ok()).collect();
+    sites.iter().for_each(|site| gate.end_refusals(site));
     for refusal in &import.refused {
         console.error(&format!("{}, {refusal}", input::name(&path)));
     }

@@ -12,7 +12,8 @@ use crate::cookies::{Jar, JarFile};
 use crate::failure::{Exit, Failure};
 use crate::fetch::single::Single;
 use crate::fetch::{Presentation, list, urls};
-use crate::http::{Client, Fetcher, Trust};
+use crate::http::{Client, Fetcher, RobotsClient, Trust, header};
+use crate::net::Network;
 use crate::output::{Console, Printer};
 use crate::page::Page;
 use crate::text::input;
@@ -101,13 +102,25 @@ fn fetcher(args: &Args, console: &Console) -> Result<Fetcher> {
     // curl's -1 means no limit, which would let a loop hammer its site.
     let redirects = |text: &str| if text == "-1" { Ok(100) } else { options::count(text) };
     let max_redirects = args.parse_last(&MAX_REDIRS, redirects)?.unwrap_or(DEFAULT_REDIRECTS);
+    let (template, timeout) = (curl_flags::template(args)?, options::timeout(args)?);
+    let (gate, client) = (
+        options::gate(options::policy(args)?, console)?,
+        Client::new(&network, trust.clone(), timeout),
+    );
+    let user_agent =
+        template.headers.get(header::USER_AGENT).and_then(|it| it.to_str().ok()).map(Into::into);
+    gate.fetch_robots_with(RobotsClient {
+        network: Network { user_agent, ..network },
+        trust,
+        timeout,
+    });
     Ok(Fetcher {
-        gate: options::gate(options::policy(args)?, console)?,
-        client: Client::new(&network, trust, options::timeout(args)?),
+        gate,
+        client,
         jar: options::wanted_jar_path(args)?.map(|path| Jar::new(JarFile::new(path))),
         max_redirects: (!args.has(&NO_FOLLOW)).then_some(max_redirects),
         retries: args.parse_last(&RETRY, options::count)?.unwrap_or(0),
-        template: curl_flags::template(args)?,
+        template,
         lent_cookies: curl_flags::lent_cookies(args, console)?.into(),
     })
 }

@@ -8,6 +8,8 @@ mod fetch;
 mod generate;
 mod options;
 mod pace;
+mod pace_log;
+mod pace_ls;
 mod session;
 mod step;
 
@@ -50,7 +52,8 @@ fn dispatch(args: &Args, printer: &Printer) -> Result<Exit> {
         CommandId::Verb(_) => session::verb(args, printer),
         CommandId::SessionLs => done(session::ls(args, console)),
         CommandId::SessionClose => done(session::close(args, console)),
-        CommandId::PaceLs => done(pace::ls(args, console)),
+        CommandId::PaceLs => done(pace_ls::run(args, console)),
+        CommandId::PaceLog => done(pace_log::run(args, console)),
         CommandId::PaceForget => done(pace::forget(args, console)),
         CommandId::PaceWait => pace::wait(args, printer),
         CommandId::CookiesLs => done(cookies::ls(args)),

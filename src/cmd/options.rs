@@ -20,6 +20,10 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn policy(args: &Args) -> Result<Policy> {
     let mut policy = Policy::from_env()?;
+    policy.command = args.route.names().into_iter().nth(1).unwrap_or_default().into();
+    if args.has(&ROBOTS) {
+        policy = policy.with_robots();
+    }
     if args.has(&NO_PACE) {
         policy = policy.with_gap(false);
     }

@@ -6,22 +6,27 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-/// The folder whose files make processes share one gate.
+const SETTINGS: &str = "config.toml";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Home {
+    /// The folder whose files make processes share one gate.
     pub state: PathBuf,
+    /// The settings file.
+    pub settings: PathBuf,
 }
 
 impl Home {
     pub fn at(folder: PathBuf) -> Self {
-        Self { state: folder }
+        Self { settings: folder.join(SETTINGS), state: folder }
     }
 
     pub fn from_env() -> Result<Self> {
         if let Some(folder) = env::var_os("HARNERY_HOME").filter(|folder| !folder.is_empty()) {
             return Ok(Self::at(path::absolute(folder).context("HARNERY_HOME")?));
         }
-        Ok(Self { state: xdg_folder("XDG_STATE_HOME", ".local/state")? })
+        let settings = xdg_folder("XDG_CONFIG_HOME", ".config")?.join(SETTINGS);
+        Ok(Self { state: xdg_folder("XDG_STATE_HOME", ".local/state")?, settings })
     }
 }
 

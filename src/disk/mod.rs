@@ -6,4 +6,4 @@ mod private;
 
 pub use home::Home;
 pub use lock::Lock;
-pub use private::{behind_links, beside, create_folder, open, read, replace};
+pub use private::{behind_links, beside, create_folder, open, open_to_append, read, replace};

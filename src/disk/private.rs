@@ -22,8 +22,16 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
 
 /// Opens a file to read and write. It and its folder are created if they are missing.
 pub fn open(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    match options.read(true).write(true).open(path) {
+    open_with(OpenOptions::new().read(true).write(true), path)
+}
+
+/// As [`open`], to add to its end.
+pub fn open_to_append(path: &Path) -> io::Result<File> {
+    open_with(OpenOptions::new().append(true), path)
+}
+
+fn open_with(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+    match options.open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {}
         opened => return opened,
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use url::Url;
 
@@ -39,6 +39,7 @@ impl Presentation {
     ) -> Result<()> {
         let (url, status) = (response.verdict.url.clone(), response.verdict.status);
         page.set_response(&response.verdict);
+        page.refuse_sign_in_page();
         page.headers = self.json.then(|| joined(&response.head.headers));
 
         let is_error = page.failure.is_some();
@@ -68,7 +69,13 @@ fn save(heads: &str, response: Response, mut file: AtomicFile, page: &mut Page) 
 
 fn embed(response: Response, page: &mut Page) -> Result<()> {
     let base64 = |bytes: &[u8]| Some(base64::engine::general_purpose::STANDARD.encode(bytes));
-    match String::from_utf8(response.body.into_bytes(LARGEST_JSON_BODY)?) {
+    let bytes = response.body.into_start(LARGEST_JSON_BODY + 1)?;
+    ensure!(
+        bytes.len() <= LARGEST_JSON_BODY,
+        "the body is larger than the {} MiB that --json holds; use -o",
+        LARGEST_JSON_BODY >> 20
+    );
+    match String::from_utf8(bytes) {
         Ok(text) if !text.contains('\0') => page.body = Some(text),
         Ok(text) => page.body_base64 = base64(text.as_bytes()),
         Err(binary) => page.body_base64 = base64(binary.as_bytes()),

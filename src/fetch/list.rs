@@ -1,6 +1,6 @@
 //! Many URLs: sites side by side, each at its own pace.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
@@ -42,6 +42,8 @@ struct List {
     schedule: Schedule<Lane>,
     tally: Mutex<Tally>,
     bodies: Mutex<InOrder>,
+    /// Origins that are paused for signing the user out. No wait would mend that.
+    signed_out: Mutex<HashSet<Origin>>,
     /// An error that ends the whole list, such as a closed pipe.
     fatal: Mutex<Option<anyhow::Error>>,
 }
@@ -65,6 +67,7 @@ pub fn run(
         schedule: Schedule::new(),
         tally: Mutex::new(Tally::new(urls.len())),
         bodies: Mutex::new(InOrder::new()?),
+        signed_out: Mutex::default(),
         fatal: Mutex::default(),
     });
     let interrupted = Arc::clone(&list);
@@ -179,7 +182,8 @@ impl List {
             let mut body = in_order::spool();
             let delivered = match progress {
                 Ok((Progress::Held(wait), load)) => {
-                    if wait.is_new && matches!(wait.reason, Reason::Deadline(_)) {
+                    if wait.is_new && matches!(wait.reason, Reason::Deadline(_) | Reason::Budget(_))
+                    {
                         // A pause belongs to one origin, so the site's others get lanes of their own.
                         self.open_lanes(lane.keep_only(&Origin::of(&url)));
                     }
@@ -193,6 +197,9 @@ impl List {
                 Err(error) => Err(error),
             };
             page.fail_if(delivered);
+            if page.sign_in.is_some() && page.retry_at.is_some() {
+                self.signed_out.guard().insert(Origin::of(&url));
+            }
             self.report(index, page, body)?;
         }
         self.put_back(lane, Duration::ZERO, Duration::ZERO);
@@ -200,6 +207,10 @@ impl List {
     }
 
     fn begin(&self, url: &Url) -> Result<Box<Load>> {
+        let origin = Origin::of(url);
+        if self.signed_out.guard().contains(&origin) {
+            return Err(Failure::unsent_when_signed_out(&origin).into());
+        }
         // A file that can't be written shouldn't cost the site a load.
         self.file_for(url).map_or(Ok(()), |file| AtomicFile::prepare_folder(&file))?;
         Load::new(&self.fetcher, url).map(Box::new)

@@ -5,10 +5,9 @@
 
 use std::path::PathBuf;
 
-use ring::digest::{SHA256, digest};
 use url::{Position, Url};
 
-use crate::text::address;
+use crate::text::{address, fingerprint};
 
 const LONGEST_STEM: usize = 120;
 
@@ -49,9 +48,7 @@ fn hashed(readable: &str, whole: &str) -> String {
     let stem = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
     let stem = stem.trim_start_matches('-');
     let stem = if stem.is_empty() { "index" } else { &stem[..stem.len().min(LONGEST_STEM)] };
-    let hash = digest(&SHA256, whole.as_bytes());
-    let hash: String = hash.as_ref()[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("{stem}~{hash}")
+    format!("{stem}~{}", fingerprint(whole))
 }
 
 #[cfg(test)]

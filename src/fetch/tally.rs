@@ -12,6 +12,8 @@ pub struct Tally {
     fetched: usize,
     skipped: usize,
     failed: usize,
+    /// Redirects that weren't followed.
+    redirected: usize,
     pub exit: Exit,
     /// For each lane, when its gaps will let it finish.
     pub lane_ends: Vec<Instant>,
@@ -25,6 +27,7 @@ impl Tally {
             fetched: 0,
             skipped: 0,
             failed: 0,
+            redirected: 0,
             exit: Exit::Done,
             lane_ends: Vec::new(),
         }
@@ -36,12 +39,13 @@ impl Tally {
                 (self.failed, self.exit) = (self.failed + 1, self.exit.max(failure.exit))
             }
             None if page.skipped.is_some() => self.skipped += 1,
+            None if page.status >= Some(300) && page.status != Some(304) => self.redirected += 1,
             None => self.fetched += 1,
         }
     }
 
     pub fn line(&self) -> String {
-        let done = self.fetched + self.skipped + self.failed;
+        let done = self.fetched + self.skipped + self.failed + self.redirected;
         let last_end = self.lane_ends.iter().max().copied().unwrap_or(self.started);
         let mut left = last_end.saturating_duration_since(Instant::now());
         if left.is_zero() && self.fetched > 0 {
@@ -55,9 +59,14 @@ impl Tally {
     }
 
     pub fn conclusion(&self) -> String {
-        let Self { fetched, skipped, failed, .. } = self;
+        let Self { fetched, skipped, failed, redirected, .. } = self;
+        let redirected = if *redirected > 0 {
+            format!(", {redirected} redirected and not followed")
+        } else {
+            String::new()
+        };
         format!(
-            "{fetched} fetched, {skipped} skipped, {failed} failed in {}",
+            "{fetched} fetched, {skipped} skipped, {failed} failed{redirected} in {}",
             show(self.started.elapsed())
         )
     }

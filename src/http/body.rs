@@ -1,11 +1,11 @@
 //! A response body as a stream of decoded bytes.
 
 use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 use ureq::http::{HeaderMap, header};
 
@@ -32,13 +32,17 @@ impl Body {
     }
 
     /// Hands the body to `take` piece by piece.
-    pub fn stream(self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    pub fn stream(self, take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        self.stream_start(u64::MAX, take)
+    }
+
+    fn stream_start(self, most: u64, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let received = Rc::new(Cell::new(0));
         let timeout = self.timeout;
         let read_error =
             |error: io::Error| explain(error.into(), timeout).context("cannot read the body");
         let wire = Counted { inner: self.wire.into_reader(), count: Rc::clone(&received) };
-        let mut reader = decoded(Box::new(wire), &self.codings).map_err(read_error)?;
+        let mut reader = decoded(Box::new(wire), &self.codings).map_err(read_error)?.take(most);
         let mut chunk = vec![0; 64 << 10];
         let mut total = 0;
         loop {
@@ -55,16 +59,10 @@ impl Body {
         }
     }
 
-    pub fn into_bytes(self, limit: usize) -> Result<Vec<u8>> {
+    /// The body's first bytes, or all if it has no more than `most`.
+    pub fn into_start(self, most: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.stream(|piece| {
-            if bytes.len() + piece.len() > limit {
-                bail!("the body is larger than the {} MiB that --json holds; use -o", limit >> 20);
-            }
-            bytes.extend_from_slice(piece);
-            Ok(())
-        })?;
-        Ok(bytes)
+        self.stream_start(most as u64, |piece| Ok(bytes.write_all(piece)?)).map(|()| bytes)
     }
 
     /// Reads off a short body, so that its connection can be used again. Nothing depends on it.

@@ -12,7 +12,7 @@ use crate::cookies::Cookie;
 use crate::pace::Origin;
 use crate::text::address;
 
-const USER_AGENT: &str = concat!("harnery/", env!("CARGO_PKG_VERSION"));
+pub const USER_AGENT: &str = concat!("harnery/", env!("CARGO_PKG_VERSION"));
 
 /// Not `deflate`, about whose format servers disagree.
 const OFFERABLE: [&str; 3] = ["gzip", "br", "identity"];

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::pace::{Event, Reason, Wait};
+use crate::pace::{Event, Pause, Reason, Trigger, Wait};
 use crate::sync::Guarded;
 use crate::text::duration::show;
 use crate::text::one_line;
@@ -124,6 +124,12 @@ fn reason(wait: &Wait) -> String {
         Reason::Gap => "the gap between loads".into(),
         Reason::Interval(interval) => {
             format!("the {} interval learned from blocks", show(*interval))
+        }
+        Reason::Budget(spent) => format!("room in {spent}"),
+        Reason::Deadline(Pause { origin, cause, .. })
+            if matches!(cause.trigger, Trigger::Refusal | Trigger::SignIn) =>
+        {
+            format!("the pause of {origin} after {cause}")
         }
         Reason::Deadline(pause) => {
             format!("the pause that {} asked for ({})", pause.origin, pause.cause)

@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::console::Console;
 use super::stdout::{print, print_json};
 use crate::failure::{Exit, Reach};
-use crate::pace::Origin;
 use crate::page::{Page, TabInfo};
 use crate::sync::Guarded;
 use crate::text::one_line;
@@ -18,8 +17,8 @@ use crate::text::one_line;
 pub struct Printer {
     pub json: bool,
     pub console: Console,
-    /// Origins whose refusal has been reported, which a list would otherwise repeat for each URL.
-    refused: Arc<Mutex<HashSet<Origin>>>,
+    /// Hosts whose refusal has been reported, which a list would otherwise repeat for each URL.
+    refused: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Printer {
@@ -28,6 +27,12 @@ impl Printer {
     }
 
     pub fn print(&self, mut page: Page) -> Result<Exit> {
+        if page.text.is_some() || page.html.is_some() {
+            page.refuse_sign_in_page();
+        } else if let (Some(signed_out), None) = (page.signed_out(), &page.failure) {
+            // A verb that only navigates may go on to sign in.
+            self.console.warn(&signed_out.message);
+        }
         if !self.json {
             for text in take_plain(&mut page) {
                 self.console.suspended(|| print(text))?;
@@ -38,7 +43,7 @@ impl Printer {
             match failure.reach {
                 // Standard output was closed.
                 _ if failure.exit == Exit::Done => return Ok(Exit::Done),
-                Reach::Origin(origin) if !self.refused.guard().insert(origin.clone()) => {}
+                Reach::Host(host) if !self.refused.guard().insert(host.clone()) => {}
                 _ => self.console.error(&failure.message),
             }
             page.retry_at = failure.retry_at.or(page.retry_at);

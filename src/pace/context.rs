@@ -1,14 +1,19 @@
-//! What a gate shares with its waiters and turns: the store, the policy and the listener.
+//! What a gate shares with its waiters and turns.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+use super::budget::Budgets;
+use super::log::Log;
 use super::moment::Moment;
 use super::policy::Policy;
-use super::report::{Error, Event, Pause};
+use super::report::{Error, Event, Reason, SpentBudget};
 use super::request::Request;
+use super::robots::RobotsCache;
 use super::rule::MARGIN;
+use super::rules::Rules;
 use super::site::Site;
 use super::state::SiteState;
 use super::store::{Store, StoreError, StoreErrorKind};
@@ -18,6 +23,8 @@ use crate::sync::Guarded;
 pub struct Context {
     pub store: Arc<dyn Store>,
     pub policy: Arc<Policy>,
+    pub log: Arc<Log>,
+    pub robots: Arc<RobotsCache>,
     pub listener: Arc<dyn Fn(&Event) + Send + Sync>,
     pub warned: Arc<Mutex<HashSet<String>>>,
 }
@@ -47,24 +54,57 @@ impl Context {
         result
     }
 
-    /// The pause that holds a request, or the reason why it is refused.
+    /// Changes a site's rules, without taking its lock where that would change nothing.
+    pub fn amend_rules(&self, site: &Site, change: impl Fn(&mut Rules)) {
+        let before = self.store.read(site).0.brakes.rules;
+        let mut after = before.clone();
+        change(&mut after);
+        if after != before {
+            self.update(site, |state, _| change(&mut state.brakes.rules));
+        }
+    }
+
+    /// The rules that hold this caller.
+    pub fn rules<'a>(&self, state: &'a SiteState) -> Cow<'a, Rules> {
+        let rules = &state.brakes.rules;
+        if self.policy.is_for_person {
+            Cow::Owned(rules.stated_only())
+        } else {
+            Cow::Borrowed(rules)
+        }
+    }
+
+    /// The deadline that holds a request and its reason, or why the request is refused. `budgets`
+    /// are those that have yet to count it.
     pub fn check(
         &self,
         request: &Request,
+        budgets: Option<&Budgets>,
         state: &SiteState,
         now: Moment,
-    ) -> Result<Option<Pause>, Error> {
+    ) -> Result<Option<(Moment, Reason)>, Error> {
         match &state.damage {
-            Some(damage) if request.writes() => return Err(Error::RulesDamaged(damage.clone())),
+            Some(damage) if request.writes() || budgets.is_some() => {
+                return Err(Error::RulesDamaged(damage.clone()));
+            }
             Some(damage) => self.warn(format!("{damage}; reading on without its rules")),
             None => {}
         }
-        let rules = &state.brakes.rules;
-        match rules.pause(&request.origin, now).zip(rules.deadline(&request.origin, now)) {
-            Some((pause, deadline)) if deadline - now > self.policy.max_wait() + MARGIN => {
+        let rules = self.rules(state);
+        let pause = rules.deadline(&request.origin, now).zip(rules.pause(&request.origin, now));
+        let spent = budgets.and_then(|budgets| {
+            let (budget, until) = state.brakes.spent_budget(budgets, now)?;
+            Some((until, SpentBudget::new(&budgets.host, budget, until)))
+        });
+        let is_past_ceiling = |until: Moment| until - now > self.policy.max_wait + MARGIN;
+        let paused_until = pause.as_ref().map(|(until, _)| *until);
+        match (pause, spent.filter(|(until, _)| Some(*until) > paused_until)) {
+            (_, Some((until, spent))) if is_past_ceiling(until) => Err(Error::BudgetSpent(spent)),
+            (_, Some((until, spent))) => Ok(Some((until, Reason::Budget(spent)))),
+            (Some((until, pause)), None) if is_past_ceiling(until) => {
                 Err(Error::PastCeiling(pause))
             }
-            held => Ok(held.map(|(pause, _)| pause)),
+            (pause, None) => Ok(pause.map(|(until, pause)| (until, Reason::Deadline(pause)))),
         }
     }
 

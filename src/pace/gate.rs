@@ -1,18 +1,23 @@
 //! The gate: where a caller starts.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use url::Url;
 
 use super::context::Context;
+use super::judge::Chain;
+use super::log::{Log, LogLine};
 use super::policy::Policy;
 use super::report::{Error, Event, Pause, Verdict};
 use super::request::{Access, Request};
-use super::site;
+use super::robots::{RobotsCache, RobotsSource};
+use super::rule::Rule;
+use super::site::{self, Site};
 use super::store::Store;
 use super::store::files::FileStore;
-use super::turn::{self, Turn};
+use super::turn::Turn;
 use super::waiter::Waiter;
 use crate::disk::Home;
 
@@ -21,7 +26,7 @@ use crate::disk::Home;
 pub struct Gate(pub(super) Context);
 
 impl Gate {
-    /// The user's gate, with the environment's policy.
+    /// The user's gate, with the policy of the settings file and the environment.
     pub fn new() -> Result<Self, Error> {
         let home = Home::from_env().map_err(|error| Error::Setting(format!("{error:#}")))?;
         Ok(Self::at(home.state, Policy::from_env()?))
@@ -29,12 +34,16 @@ impl Gate {
 
     /// A gate whose files are in `folder`, as `HARNERY_HOME` would put them.
     pub fn at(folder: impl Into<PathBuf>, policy: Policy) -> Self {
-        Self::over(Arc::new(FileStore::new(folder.into())), policy)
+        let folder = folder.into();
+        Self::over(Arc::new(FileStore::new(folder.clone())), &folder, policy)
     }
 
-    pub(super) fn over(store: Arc<dyn Store>, policy: Policy) -> Self {
+    /// The log and robots.txt stay in `folder`, wherever the store is.
+    pub(super) fn over(store: Arc<dyn Store>, folder: &Path, policy: Policy) -> Self {
         let (policy, listener) = (Arc::new(policy), Arc::new(|_: &Event| ()));
-        Self(Context { store, policy, listener, warned: Arc::default() })
+        let (log, robots) = (Log(folder.join("log")), RobotsCache::new(folder.join("robots")));
+        let (log, robots) = (Arc::new(log), Arc::new(robots));
+        Self(Context { store, policy, log, robots, listener, warned: Arc::default() })
     }
 
     /// The same gate under another policy.
@@ -74,14 +83,15 @@ impl Gate {
 
     /// As [`Self::enter`], for a load with this HTTP method.
     pub(crate) fn enter_load(&self, url: &Url, method: &str) -> Waiter {
-        self.enter(url, Access::of_method(method))
+        Waiter::new(self.0.clone(), Request::load(url, method, self.policy()))
     }
 
     /// The pause that holds the URL's origin now, or the refusal if it is past the ceiling.
     pub fn pause(&self, url: &Url) -> Result<Option<Pause>, Error> {
         let request = Request::new(url, Access::Part, self.policy());
         let (state, now) = self.0.store.read(&request.site);
-        self.0.check(&request, &state, now)
+        self.0.check(&request, None, &state, now)?;
+        Ok(self.0.rules(&state).pause(&request.origin, now))
     }
 
     /// Takes in the head of a response to a page's own request. A load's goes to its [`Turn`].
@@ -92,6 +102,21 @@ impl Gate {
         headers: impl IntoIterator<Item = (N, V)>,
     ) -> Verdict {
         let request = Request::new(url, Access::Part, self.policy());
-        turn::judge(&self.0, &request, &[], status, headers)
+        Chain { context: &self.0, earlier: &[], last: &request }.judge(status, headers)
+    }
+
+    /// Lets this gate and its clones fetch a robots.txt that no process has read yet.
+    pub(crate) fn fetch_robots_with(&self, source: impl RobotsSource + 'static) {
+        self.0.robots.set_source(source);
+    }
+
+    /// A person has signed in to the site, so its refusals and challenges no longer hold it.
+    pub(crate) fn end_refusals(&self, site: &Site) {
+        self.0.amend_rules(site, |rules| rules.iter_mut().for_each(Rule::end_refusals));
+    }
+
+    /// What was sent in the last `span`.
+    pub(crate) fn log(&self, span: Duration) -> Vec<LogLine> {
+        self.0.log.read(span)
     }
 }

@@ -55,15 +55,18 @@ impl Headers {
             .filter(|item| !is_weekday(item))
     }
 
-    pub fn retry_after(&self) -> Option<Duration> {
+    pub fn age(&self) -> Duration {
+        Duration::from_secs(self.items("age").find_map(|age| age.parse().ok()).unwrap_or(0))
+    }
+
+    /// The pause in `Retry-After`, or in a header that is written like it.
+    pub fn retry_after(&self, name: &str) -> Option<Duration> {
         // A number that would be a Unix time of years ago is the count of seconds that it claims to be.
         let as_seconds = |item: &str| {
             let is_ancient = self.present - unix_time(duration::number(item)?)? > YEAR;
             duration::parse(item).ok().filter(|_| is_ancient)
         };
-        self.items("retry-after")
-            .filter_map(|item| self.pause(item).or_else(|| as_seconds(item)))
-            .max()
+        self.items(name).filter_map(|item| self.pause(item).or_else(|| as_seconds(item))).max()
     }
 
     /// How far off a stated time is: a duration, a Unix time or a date. `None` unless it is ahead.
@@ -83,7 +86,9 @@ impl Headers {
 }
 
 fn bears_on_pacing(name: &str) -> bool {
-    ["retry-after", "cf-mitigated"].iter().any(|known| name.eq_ignore_ascii_case(known))
+    ["retry-after", "age", "cf-mitigated", "x-amzn-waf-action", "x-database-lag"]
+        .iter()
+        .any(|known| name.eq_ignore_ascii_case(known))
         || name.as_bytes().windows(5).any(|part| part.eq_ignore_ascii_case(b"limit"))
 }
 

@@ -1,8 +1,8 @@
 //! The gate, for programs with their own HTTP client.
 //!
 //! A [`Gate`] shares its queue with every other harnery process of the user. It spaces the loads of
-//! a site, and obeys the pauses that servers have asked of `fetch` and the browser. It uses no
-//! network, prints nothing, and has no way to set a rule.
+//! a site, keeps to the user's budgets, and obeys the pauses that `fetch` and the browser have met.
+//! It uses no network, prints nothing, and has no way to set a rule.
 //!
 //! ```
 //! use harnery::pace::{Event, Gate, Policy};
@@ -31,16 +31,24 @@
 //! # }
 //! ```
 
+mod budget;
 mod context;
 mod gate;
 mod headers;
+mod judge;
+mod log;
 mod moment;
+mod place;
 mod policy;
 mod queue;
 mod quota;
 mod report;
 mod request;
+mod robots;
 mod rule;
+mod rules;
+mod settings;
+mod sign_in;
 mod signal;
 #[cfg(test)]
 mod simulation;
@@ -50,17 +58,21 @@ mod status;
 mod store;
 mod turn;
 mod waiter;
+mod window;
 
 pub use gate::Gate;
+pub use place::Poll;
 pub use policy::Policy;
-pub use report::{Error, Event, Pause, Reason, Wait};
+pub use report::{Error, Event, Pause, Reason, SpentBudget, Wait};
 pub use request::Access;
 pub use signal::{Cause, Trigger};
 pub use site::{Origin, Site};
 pub use turn::Turn;
 pub use url::Url;
-pub use waiter::{Poll, Waiter};
+pub use waiter::Waiter;
 
+pub(crate) use log::LogLine;
 pub(crate) use report::{Verdict, rfc3339, time_until};
+pub(crate) use robots::{LARGEST_FILE as LARGEST_ROBOTS_FILE, RobotsResponse, RobotsSource};
 pub(crate) use site::{ip_of, parse_host, parse_url, site_name};
-pub(crate) use status::{RuleStatus, Scope, SiteStatus};
+pub(crate) use status::{BudgetStatus, RuleStatus, Scope, SiteStatus};

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::moment::{Moment, micros};
 use super::request::Request;
-use super::rule::{LONGEST_INTERVAL, Rules};
+use super::rule::LONGEST_INTERVAL;
+use super::rules::Rules;
 use super::site::Origin;
 
 /// How long a ticket lasts without being renewed, and a turn without its response headers.
@@ -34,6 +35,8 @@ struct Ticket {
     id: TicketId,
     origin: Origin,
     renewed: Moment,
+    /// The deadline that its holder last saw, which may be that of a budget.
+    held_until: Moment,
     /// The start of its window, if it keeps the gap.
     least_gap_ms: Option<u64>,
     writes: bool,
@@ -67,8 +70,8 @@ pub struct Queue {
 /// Why a request can't go yet, and for how long.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Delay {
-    /// The learned interval, if that holds it rather than the gap.
-    pub interval: Option<Duration>,
+    /// Whether the learned interval holds it, rather than the gap.
+    pub is_by_interval: bool,
     /// How many go first.
     pub ahead: usize,
     /// A guess at the whole wait.
@@ -86,7 +89,13 @@ impl Delay {
 
 impl Queue {
     /// Joins the queue, or renews the ticket. One that has expired comes back under its old id.
-    pub fn join(&mut self, request: &Request, id: Option<TicketId>, now: Moment) -> TicketId {
+    pub fn join(
+        &mut self,
+        request: &Request,
+        id: Option<TicketId>,
+        held_until: Moment,
+        now: Moment,
+    ) -> TicketId {
         if id.is_some() && self.newest == TicketId::default() {
             // The queue was lost, and with it a load that may have only just left.
             self.last_load = Some(LoadTime { ticket: None, at: now, gap: Duration::ZERO });
@@ -100,7 +109,8 @@ impl Queue {
         let (origin, writes) = (request.origin.clone(), request.writes());
         self.leave(id);
         let place = self.tickets.partition_point(|other| other.id < id);
-        self.tickets.insert(place, Ticket { id, origin, renewed: now, least_gap_ms, writes });
+        self.tickets
+            .insert(place, Ticket { id, origin, renewed: now, held_until, least_gap_ms, writes });
         let mut in_line = 0;
         self.tickets.retain(|other| {
             let same_line = other.origin == request.origin
@@ -116,6 +126,7 @@ impl Queue {
         &self,
         request: &Request,
         id: TicketId,
+        held_until: Moment,
         rules: &Rules,
         now: Moment,
     ) -> Option<Delay> {
@@ -128,13 +139,14 @@ impl Queue {
                 _ => same_origin && request.writes() && other.writes && !interval.is_zero(),
             };
             // A paused origin doesn't stall the others of its site.
-            let is_free = same_origin || rules.deadline(&other.origin, now).is_none();
+            let is_free = same_origin
+                || (other.held_until <= now && rules.deadline(&other.origin, now).is_none());
             other.id < id && same_line && is_free
         };
         let first: Vec<&Ticket> = self.tickets.iter().filter(goes_first).collect();
         let in_flight = self.in_flight.filter(|_| window.is_some());
         let (due, is_by_interval) = self.due(request, id, interval, now);
-        let left = due.max(rules.deadline(&request.origin, now).unwrap_or_default()) - now;
+        let left = due.max(held_until) - now;
         if left.is_zero() && first.is_empty() && in_flight.is_none() {
             return None;
         }
@@ -154,7 +166,7 @@ impl Queue {
         let spacing = if window.is_some() || request.writes() { interval } else { Duration::ZERO };
         let usual_gap = window.unwrap_or_default().at(0.5).max(spacing);
         let estimate = left + usual_gap.saturating_mul(ahead as u32);
-        Some(Delay { interval: is_by_interval.then_some(interval), ahead, estimate, nap })
+        Some(Delay { is_by_interval, ahead, estimate, nap })
     }
 
     /// When the request could go if it were first and a turn in flight ended now, and whether that
@@ -207,8 +219,8 @@ impl Queue {
     }
 
     /// Ends a turn in which nothing was sent.
-    pub fn cancel(&mut self, request: &Request, id: Option<TicketId>) {
-        if self.in_flight.take_if(|load| load.ticket == id).is_some() && request.writes() {
+    pub fn cancel(&mut self, request: &Request, id: TicketId) {
+        if self.in_flight.take_if(|load| load.ticket == Some(id)).is_some() && request.writes() {
             self.last_writes.remove(&request.origin);
         }
     }
@@ -224,6 +236,7 @@ impl Queue {
     /// Drops the gap, and says whether there was one. Waiters keep their places.
     pub fn forget(&mut self) -> bool {
         self.last_writes.clear();
+        self.tickets.iter_mut().for_each(|ticket| ticket.held_until = Moment::EPOCH);
         self.last_load.take().is_some()
     }
 

@@ -6,9 +6,12 @@ use std::time::Duration;
 use super::headers::Headers;
 use crate::text::duration;
 
-/// The time until every quota with nothing remaining has been reset.
-pub fn spent_until(headers: &Headers) -> Option<Duration> {
-    let counters: BTreeSet<_> = headers.names().filter(|name| name.contains("remaining")).collect();
+/// The time until every quota with nothing remaining has been reset. A limit of some other
+/// name, such as `X-User-Limit-24Hour`, may be on one kind of request, and counts only in a block.
+pub fn spent_until(headers: &Headers, is_block: bool) -> Option<Duration> {
+    let is_counter =
+        |name: &&str| name.contains("remaining") && (is_block || name.contains("ratelimit"));
+    let counters: BTreeSet<_> = headers.names().filter(is_counter).collect();
     let pairs = counters.into_iter().filter_map(|name| header_pair(headers, name));
     pairs.chain(policies(headers)).chain(dictionary(headers)).max()
 }
@@ -24,7 +27,9 @@ fn is_spent(remaining: &str) -> bool {
 /// `X-RateLimit-Remaining-Tokens`, is shared by the two.
 fn header_pair(headers: &Headers, remaining: &str) -> Option<Duration> {
     let counts: Vec<bool> = headers.items(remaining).map(is_spent).collect();
-    if !remaining.contains("ratelimit") || !counts.contains(&true) {
+    // A limit of zero says that this caller has no quota at all, and waiting won't give it one.
+    let has_no_quota = headers.items(&remaining.replace("remaining", "limit")).eq(["0"]);
+    if has_no_quota || !counts.contains(&true) {
         return None;
     }
     let reset = |name: &str| {
@@ -54,6 +59,7 @@ fn parameters<'a>(headers: &Headers, pairs: impl Iterator<Item = &'a str>) -> Op
         match key.trim() {
             "r" | "a" | "remaining" => spent |= is_spent(value),
             "t" | "w" | "reset" => reset = reset.max(headers.pause(value.trim())),
+            "limit" if value.trim() == "0" => return None,
             _ => {}
         }
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::budget::Budget;
 use super::signal::{Cause, Trigger};
 use super::site::{Origin, Site};
 use crate::text::duration::show;
@@ -50,6 +51,43 @@ pub enum Reason {
     Interval(Duration),
     /// The server's deadline.
     Deadline(Pause),
+    /// A budget of the settings file.
+    Budget(SpentBudget),
+}
+
+/// A budget that has no room for another load.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SpentBudget {
+    /// The host suffix that has it.
+    pub host: String,
+    /// How many loads it allows.
+    pub loads: u32,
+    /// In any window of this length.
+    pub window: Duration,
+    /// When it has room again.
+    pub until: SystemTime,
+}
+
+impl SpentBudget {
+    pub(super) fn new(
+        host: &str,
+        Budget { loads, window }: Budget,
+        until: impl Into<SystemTime>,
+    ) -> Self {
+        Self { host: host.into(), loads, window, until: until.into() }
+    }
+}
+
+impl fmt::Display for SpentBudget {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "the budget {} of {}",
+            Budget { loads: self.loads, window: self.window },
+            self.host
+        )
+    }
 }
 
 /// A pause that an origin asked for.
@@ -73,15 +111,18 @@ impl Pause {
 
 impl fmt::Display for Pause {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} asked for a pause ({})", self.origin, self.cause)?;
-        if let Some(until) = self.until {
-            write!(f, ": come back in {}, at {}", show(time_until(until)), rfc3339(until))?;
+        let Self { origin, cause, until } = self;
+        match cause.trigger {
+            Trigger::Refusal | Trigger::SignIn => write!(f, "{origin} is paused after {cause}")?,
+            _ => write!(f, "{origin} asked for a pause ({cause})")?,
         }
-        if self.cause.trigger == Trigger::Challenge {
-            write!(f, "; a person must open the page")?;
-        }
-        Ok(())
+        until.map_or(Ok(()), |until| write!(f, ": {}", come_back(until)))?;
+        cause.advice(origin).map_or(Ok(()), |advice| write!(f, "; {advice}"))
     }
+}
+
+fn come_back(time: SystemTime) -> String {
+    format!("come back in {}, at {}", show(time_until(time)), rfc3339(time))
 }
 
 /// What the gate made of a response.
@@ -90,6 +131,8 @@ pub struct Verdict {
     pub url: Url,
     pub status: u16,
     pub redirects: bool,
+    /// Redirects have led from a page to a sign-in page or a checkpoint.
+    pub sign_in: bool,
     pub pause: Option<Pause>,
 }
 
@@ -115,24 +158,53 @@ pub fn rfc3339(time: SystemTime) -> String {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Error {
-    /// A variable has a bad value. The text names it.
+    /// A setting has a bad value. The text names it.
     Setting(String),
     /// The URL can't be read.
     Url(String),
     /// The deadline is further off than the caller will wait.
     PastCeiling(Pause),
-    /// A write was refused because the rules can't be read.
+    /// A write, or a load under a budget, was refused because the rules can't be read.
     RulesDamaged(String),
     /// The turn can't be recorded, and it isn't safe to go without.
     Unrecorded(String),
+    /// A budget has no room until later than the caller will wait.
+    BudgetSpent(SpentBudget),
+    /// robots.txt forbids the URL, or can't be read.
+    Forbidden(String),
+    /// The origin's robots.txt is asked for, and no command has fetched it today.
+    RobotsUnread(Origin),
+    /// The request for robots.txt got no response.
+    Unreachable(String),
+    /// The request for robots.txt was blocked.
+    Blocked(Pause),
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Setting(problem) | Self::Url(problem) => f.write_str(problem),
+            Self::Setting(problem)
+            | Self::Url(problem)
+            | Self::Forbidden(problem)
+            | Self::Unreachable(problem) => f.write_str(problem),
             Self::PastCeiling(pause) => write!(f, "{pause}; not sent, as that is past --max-wait"),
-            Self::RulesDamaged(damage) => write!(f, "{damage}; until then, writes are refused"),
+            Self::BudgetSpent(spent) => {
+                write!(
+                    f,
+                    "{spent} is spent: {}; not sent, as that is past --max-wait",
+                    come_back(spent.until)
+                )
+            }
+            Self::RobotsUnread(origin) => {
+                write!(
+                    f,
+                    "the robots.txt of {origin} is not known; `harnery pace wait {origin}` fetches it"
+                )
+            }
+            Self::Blocked(pause) => write!(f, "robots.txt was not served, since {pause}"),
+            Self::RulesDamaged(damage) => {
+                write!(f, "{damage}; until then, this request is refused")
+            }
             Self::Unrecorded(cause) => {
                 write!(f, "{cause}; not sent, as other processes would not know of it")
             }

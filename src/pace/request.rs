@@ -1,9 +1,14 @@
 //! A request as the gate sees it.
 
+use std::time::Duration;
+
 use url::Url;
 
-use super::policy::{Policy, Window};
+use super::budget::Budgets;
+use super::policy::Policy;
 use super::site::{Origin, Site};
+use super::window::Window;
+use crate::text::address;
 
 /// What a request does, which decides the brakes that it meets. A deadline holds them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,21 +37,59 @@ pub struct Request {
     pub site: Site,
     pub origin: Origin,
     pub access: Access,
+    pub method: String,
     /// The window of its host. `None` if that is exempt.
     pub window: Option<Window>,
+    pub budgets: Option<Budgets>,
     skips_gap: bool,
 }
 
 impl Request {
     pub fn new(url: &Url, access: Access, policy: &Policy) -> Self {
+        let is_load = matches!(access, Access::Read | Access::Write);
         Self {
             url: url.clone(),
             site: Site::of(url),
             origin: Origin::of(url),
             access,
+            method: if access == Access::Write { "POST" } else { "GET" }.into(),
             window: (!policy.is_exempt(url)).then(|| policy.window_for(url)),
-            skips_gap: !policy.keeps_gap(),
+            budgets: policy.budgets_for(url).filter(|_| is_load),
+            skips_gap: !policy.keeps_gap,
         }
+    }
+
+    pub fn load(url: &Url, method: &str, policy: &Policy) -> Self {
+        Self { method: method.into(), ..Self::new(url, Access::of_method(method), policy) }
+    }
+
+    /// The request for its origin's robots.txt. That always takes a turn, so that it is sent once.
+    pub fn for_robots(&self) -> Self {
+        let url =
+            address::without_credentials(&self.url).join("/robots.txt").expect("it is a web URL");
+        let window = Some(self.gap_before().unwrap_or_default());
+        Self {
+            url,
+            access: Access::Read,
+            method: "GET".into(),
+            window,
+            skips_gap: false,
+            ..self.clone()
+        }
+    }
+
+    pub fn is_for_robots(&self) -> bool {
+        self.url.path() == "/robots.txt"
+    }
+
+    pub fn keep_gap_of_at_least(&mut self, floor: Duration) {
+        if !floor.is_zero() {
+            self.window = Some(self.window.unwrap_or_default().at_least(floor));
+        }
+    }
+
+    pub fn is_load(&self) -> bool {
+        matches!(self.access, Access::Read | Access::Write)
     }
 
     pub fn writes(&self) -> bool {
@@ -55,7 +98,7 @@ impl Request {
 
     /// The window of the gap that follows it. Even a load that skips the gap starts one.
     pub fn gap_after(&self) -> Option<Window> {
-        self.window.filter(|_| matches!(self.access, Access::Read | Access::Write))
+        self.window.filter(|_| self.is_load())
     }
 
     /// The window of the gap that it waits for.
@@ -63,9 +106,12 @@ impl Request {
         self.gap_after().filter(|_| !self.skips_gap)
     }
 
-    /// Whether the turn of an earlier hop serves this one too. An exempt host's serves no other.
+    /// Whether the turn of an earlier hop serves this one too. An exempt host's serves no paced
+    /// one, and a budget must count what reaches its host.
     pub fn shares_turn_with(&self, earlier: &Self) -> bool {
-        self.site == earlier.site && self.gap_after().is_some() == earlier.gap_after().is_some()
+        self.site == earlier.site
+            && (self.gap_after().is_none() || earlier.gap_after().is_some())
+            && (self.budgets.is_none() || self.budgets == earlier.budgets)
     }
 
     /// The origins of its own site among the requests that led to it.

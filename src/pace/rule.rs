@@ -1,47 +1,79 @@
-//! What one origin has asked for: a deadline and a learned interval.
+//! What one origin has asked for, and what its refusals imply. Everything here is pure.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::moment::{Moment, micros};
-use super::policy::Window;
-use super::report::Pause;
 use super::signal::{Cause, Signal};
 use super::site::Origin;
+use super::window::Window;
 
 /// Added to every deadline, for the server's rounding and the way there.
 pub const MARGIN: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(31 * 24 * 3600);
-const UNSTATED_PAUSE: Duration = Duration::from_secs(5);
+const LEAST_INFERRED_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_INFERRED_PAUSE: Duration = Duration::from_secs(4 * 3600);
+/// A run ends after this long without a block or a refusal.
+const RUN_LIFE: Duration = Duration::from_secs(24 * 3600);
+pub const REFUSALS_TO_PAUSE: u32 = 3;
 const LEAST_FIRST_INTERVAL: Duration = Duration::from_secs(1);
 pub const LONGEST_INTERVAL: Duration = Duration::from_secs(30);
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(250);
 const HALF_LIFE: Duration = Duration::from_secs(30 * 60);
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deadline {
+    #[serde(rename = "until_us")]
+    pub until: Moment,
+    pub cause: Cause,
+}
+
+/// Blocks and refusals with no success in between.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// How many loads in a row were refused.
+    pub refusals: u32,
+    /// The last pause that it caused.
+    #[serde(rename = "pause_us", with = "micros")]
+    pause: Duration,
+    #[serde(rename = "latest_us")]
+    latest: Moment,
+    /// Then only a load can end it: a page that is blocked may well get its images.
+    has_loads: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rule {
     pub origin: Origin,
-    #[serde(rename = "deadline_us")]
-    deadline: Moment,
-    pub cause: Cause,
+    /// The time that the server named.
+    pub stated: Option<Deadline>,
+    /// The time that harnery chose, where the server named none.
+    pub inferred: Option<Deadline>,
     /// As of `blocked_at`.
     #[serde(rename = "interval_us", with = "micros")]
-    interval: Duration,
+    pub interval: Duration,
     #[serde(rename = "blocked_at_us")]
-    blocked_at: Moment,
+    pub blocked_at: Moment,
+    pub run: Option<Run>,
 }
 
 impl Rule {
     /// A rule that asks for nothing yet.
-    fn new(origin: Origin, cause: Cause) -> Self {
-        let (deadline, blocked_at) = (Moment::EPOCH, Moment::EPOCH);
-        Self { origin, deadline, cause, interval: Duration::ZERO, blocked_at }
+    pub fn new(origin: Origin) -> Self {
+        let (stated, inferred, interval, blocked_at, run) = Default::default();
+        Self { origin, stated, inferred, interval, blocked_at, run }
+    }
+
+    /// The later deadline, whether or not it still holds.
+    pub fn last_deadline(&self) -> Option<Deadline> {
+        later(self.stated, self.inferred)
     }
 
     /// The deadline, while it holds.
-    pub fn deadline(&self, now: Moment) -> Option<Moment> {
-        (self.deadline > now).then(|| self.deadline.min(now + LONGEST_PAUSE))
+    pub fn deadline(&self, now: Moment) -> Option<Deadline> {
+        let deadline = self.last_deadline().filter(|deadline| deadline.until > now)?;
+        Some(Deadline { until: deadline.until.min(now + LONGEST_PAUSE), ..deadline })
     }
 
     /// The learned interval, after decay.
@@ -51,175 +83,95 @@ impl Rule {
         if interval < SHORTEST_INTERVAL { Duration::ZERO } else { interval }
     }
 
-    pub fn is_spent(&self, now: Moment) -> bool {
-        self.deadline(now).is_none() && self.interval(now).is_zero()
+    pub fn run(&self, now: Moment) -> Option<Run> {
+        self.run.filter(|run| now - run.latest < RUN_LIFE)
     }
 
-    /// Takes in a response that arrived at `now`. An exempt host has no `window`.
-    pub fn raise(&mut self, signal: Signal, window: Option<Window>, now: Moment) {
+    pub fn is_spent(&self, now: Moment) -> bool {
+        self.deadline(now).is_none() && self.interval(now).is_zero() && self.run(now).is_none()
+    }
+
+    /// Takes in a signal that arrived at `now`. An exempt host has no `window`.
+    pub fn raise(&mut self, signal: Signal, window: Option<Window>, is_load: bool, now: Moment) {
         if let Some(window) = window.filter(|_| signal.raises_interval) {
-            let current = self.interval(now);
-            let first = (window.min * 2).max(LEAST_FIRST_INTERVAL);
-            // Requests that were already under way when the first was refused are one offence.
-            let factor = if self.deadline(now).is_some() { 1 } else { 2 };
-            self.interval = (current * factor).max(first).min(LONGEST_INTERVAL);
+            let first = first_interval(window);
+            self.interval = (self.interval(now) * self.growth(now)).clamp(first, LONGEST_INTERVAL);
             self.blocked_at = now;
         }
-        let inferred = window.map(|_| self.interval(now).max(UNSTATED_PAUSE));
-        if let Some(pause) = signal.stated.or(inferred) {
-            self.extend(now + (pause + MARGIN).min(LONGEST_PAUSE), signal.cause);
+        match (signal.stated, window) {
+            (Some(pause), _) => {
+                self.stated = later(self.stated, Some(deadline_after(pause, signal.cause, now)))
+            }
+            (None, Some(window)) => {
+                self.prolong_run(now).has_loads |= is_load;
+                self.infer_pause(signal.cause, window, now);
+            }
+            (None, None) => {}
         }
     }
 
-    /// A deadline is never shortened.
-    fn extend(&mut self, deadline: Moment, cause: Cause) {
-        if deadline > self.deadline {
-            (self.deadline, self.cause) = (deadline, cause);
+    /// Takes in a load that was refused.
+    pub fn refuse(&mut self, cause: Cause, window: Window, now: Moment) {
+        let run = self.prolong_run(now);
+        (run.refusals, run.has_loads) = (run.refusals.saturating_add(1), true);
+        if run.refusals >= REFUSALS_TO_PAUSE {
+            self.infer_pause(cause, window, now);
         }
+    }
+
+    /// Takes in a response that was neither a block nor a refusal. An error breaks a row of
+    /// refusals, and only a success ends the run.
+    pub fn answer(&mut self, is_success: bool, is_load: bool) {
+        let Some(run) = self.run.as_mut().filter(|run| is_load || !run.has_loads) else { return };
+        run.refusals = 0;
+        self.run.take_if(|run| is_success || run.pause.is_zero());
+    }
+
+    /// Someone has signed in, or solved a challenge.
+    pub fn end_refusals(&mut self) {
+        self.inferred.take_if(|deadline| deadline.cause.needs_a_person());
+        self.run.take_if(|_| self.inferred.is_none());
+        self.answer(false, true);
+    }
+
+    /// Keeps the later of each deadline.
+    pub fn adopt_deadlines(&mut self, other: &Self) {
+        self.stated = later(self.stated, other.stated);
+        self.inferred = later(self.inferred, other.inferred);
+    }
+
+    /// Requests that were already under way when the first was refused are one offence.
+    fn growth(&self, now: Moment) -> u32 {
+        if self.deadline(now).is_some() { 1 } else { 2 }
+    }
+
+    fn prolong_run(&mut self, now: Moment) -> &mut Run {
+        let run = Run { latest: now, ..self.run(now).unwrap_or_default() };
+        self.run.insert(run)
+    }
+
+    fn infer_pause(&mut self, cause: Cause, window: Window, now: Moment) {
+        let least = self.interval(now).max(first_interval(window)).max(LEAST_INFERRED_PAUSE);
+        let growth = self.growth(now);
+        let run = self.prolong_run(now);
+        run.pause = run.pause.saturating_mul(growth).clamp(least, LONGEST_INFERRED_PAUSE);
+        let deadline = deadline_after(run.pause, cause, now);
+        self.inferred = later(self.inferred, Some(deadline));
     }
 }
 
-/// The rules of one site's origins.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Rules(Vec<Rule>);
+fn first_interval(window: Window) -> Duration {
+    (window.min * 2).clamp(LEAST_FIRST_INTERVAL, LONGEST_INTERVAL)
+}
 
-impl Rules {
-    fn of(&self, origin: &Origin) -> Option<&Rule> {
-        self.0.iter().find(|rule| rule.origin == *origin)
-    }
+fn deadline_after(pause: Duration, cause: Cause, now: Moment) -> Deadline {
+    Deadline { until: now + (pause + MARGIN).min(LONGEST_PAUSE), cause }
+}
 
-    pub fn live(&self, now: Moment) -> impl Iterator<Item = &Rule> {
-        self.0.iter().filter(move |rule| !rule.is_spent(now))
-    }
-
-    pub fn deadline(&self, origin: &Origin, now: Moment) -> Option<Moment> {
-        self.of(origin)?.deadline(now)
-    }
-
-    pub fn pause(&self, origin: &Origin, now: Moment) -> Option<Pause> {
-        let (cause, deadline) = (self.of(origin)?.cause, self.deadline(origin, now)?);
-        Some(Pause { origin: origin.clone(), cause, until: Some(deadline.into()) })
-    }
-
-    pub fn interval(&self, origin: &Origin, now: Moment) -> Duration {
-        self.of(origin).map_or(Duration::ZERO, |rule| rule.interval(now))
-    }
-
-    /// The origin's rule, which is added if there is none. Spent rules go.
-    pub fn entry(&mut self, origin: &Origin, cause: Cause, now: Moment) -> &mut Rule {
-        self.remove(|rule| rule.is_spent(now));
-        let index = self.0.iter().position(|rule| rule.origin == *origin).unwrap_or_else(|| {
-            self.0.push(Rule::new(origin.clone(), cause));
-            self.0.len() - 1
-        });
-        &mut self.0[index]
-    }
-
-    pub fn remove(&mut self, goes: impl Fn(&Rule) -> bool) {
-        self.0.retain(|rule| !goes(rule));
-    }
-
-    /// Gives an origin's deadline to those that redirect to it, whose loads would only run into it.
-    pub fn share_deadline<'a>(
-        &mut self,
-        from: &Origin,
-        to: impl Iterator<Item = &'a Origin>,
-        now: Moment,
-    ) {
-        if let Some((deadline, cause)) =
-            self.deadline(from, now).zip(self.of(from).map(|it| it.cause))
-        {
-            to.for_each(|origin| self.entry(origin, cause, now).extend(deadline, cause));
-        }
-    }
-
-    /// Keeps the stricter of each brake.
-    pub fn merge(&mut self, others: &[Rule], now: Moment) {
-        for other in others.iter().filter(|other| !other.is_spent(now)) {
-            let rule = self.entry(&other.origin, other.cause, now);
-            rule.extend(other.deadline, other.cause);
-            if other.interval(now) > rule.interval(now) {
-                (rule.interval, rule.blocked_at) = (other.interval, other.blocked_at);
-            }
-        }
-    }
+/// A deadline is never shortened.
+fn later(old: Option<Deadline>, new: Option<Deadline>) -> Option<Deadline> {
+    new.into_iter().chain(old).max_by_key(|deadline| deadline.until)
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::pace::{Trigger, parse_url};
-
-    const CAUSE: Cause = Cause { status: 429, trigger: Trigger::RetryAfter };
-    const WINDOW: Option<Window> = Some(Window { min: seconds(3), max: seconds(9) });
-
-    const fn seconds(count: u64) -> Duration {
-        Duration::from_secs(count)
-    }
-
-    fn at(second: u64) -> Moment {
-        Moment::EPOCH + seconds(1_000_000 + second)
-    }
-
-    fn block(stated: Option<u64>) -> Signal {
-        Signal { cause: CAUSE, stated: stated.map(seconds), raises_interval: true }
-    }
-
-    fn blank() -> Rule {
-        Rule::new(Origin::of(&parse_url("example.com").unwrap()), CAUSE)
-    }
-
-    #[test]
-    fn a_deadline_is_anchored_to_its_response_and_never_shortened() {
-        let mut rule = blank();
-        rule.raise(block(Some(9)), WINDOW, at(5));
-        rule.raise(block(Some(1)), WINDOW, at(6));
-        assert_eq!(rule.deadline(at(7)), Some(at(14) + MARGIN));
-        assert_eq!(rule.deadline(at(15)), None);
-    }
-
-    #[test]
-    fn a_deadline_is_at_most_31_days_ahead() {
-        let mut rule = blank();
-        rule.raise(block(Some(1 << 31)), WINDOW, at(0));
-        assert_eq!(rule.deadline(at(9)), Some(at(0) + LONGEST_PAUSE));
-    }
-
-    #[test]
-    fn the_interval_doubles_once_per_deadline_up_to_30_seconds() {
-        let mut rule = blank();
-        let intervals = [0, 1, 100, 200, 300].map(|second| {
-            rule.raise(block(Some(5)), WINDOW, at(second));
-            rule.interval(at(second)).as_secs()
-        });
-        assert_eq!(intervals, [6, 6, 12, 24, 30]);
-    }
-
-    #[test]
-    fn a_bare_block_pauses_for_5_seconds_or_the_interval() {
-        for (window, pause) in [(Some(Window::default()), 5), (WINDOW, 6)] {
-            let mut rule = blank();
-            rule.raise(block(None), window, at(0));
-            assert_eq!(rule.deadline(at(0)), Some(at(pause) + MARGIN));
-        }
-    }
-
-    #[test]
-    fn the_interval_halves_every_30_minutes_until_the_rule_is_spent() {
-        let mut rule = blank();
-        rule.raise(block(Some(1)), Some(Window::default()), at(0));
-        let millis = [1799, 1800, 3600, 5400].map(|second| rule.interval(at(second)).as_millis());
-        assert_eq!(millis, [1000, 500, 250, 0]);
-        assert!(!rule.is_spent(at(5399)) && rule.is_spent(at(5400)));
-    }
-
-    #[test]
-    fn nothing_is_inferred_for_an_exempt_host() {
-        let mut rule = blank();
-        rule.raise(block(None), None, at(0));
-        assert!(rule.is_spent(at(0)));
-        rule.raise(block(Some(2)), None, at(0));
-        assert_eq!(rule.deadline(at(0)), Some(at(2) + MARGIN));
-        assert!(rule.is_spent(at(3)));
-    }
-}
+mod tests;

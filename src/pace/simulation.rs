@@ -3,15 +3,20 @@
 //! The checks keep their own record of what the servers saw and asked for, in true time, which
 //! never steps back. `SCHEDULES=1000000 cargo test --release simulation` runs more of them.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::budget::Budget;
 use super::moment::Moment;
+use super::policy::HostPolicy;
 use super::queue::{LEASE, LONGEST_NAP};
 use super::store::Store;
 use super::store::memory::MemoryStore;
-use super::{Gate, Origin, Policy, Poll, Scope, Site, Turn, Url, Waiter, parse_url};
+use super::window::Window;
+use super::{Gate, Origin, Policy, Poll, Reason, Scope, Site, Turn, Url, Waiter, parse_url};
 use crate::sync::Guarded;
+use crate::text::duration;
 
 /// Each origin, and the number of its site.
 const ORIGINS: [(&str, usize); 3] =
@@ -44,6 +49,8 @@ struct Process {
     earlier: Vec<usize>,
     wakes_at: Duration,
     last_look: Option<Duration>,
+    /// Whether a pause or a budget held it then.
+    was_held: bool,
     /// Its rank among arrivals, and how often the clock had stepped back by then.
     arrival: (usize, usize),
 }
@@ -53,8 +60,12 @@ impl Process {
         ORIGINS[self.origin].1
     }
 
+    fn is_new_to_site(&self) -> bool {
+        self.earlier.iter().all(|origin| ORIGINS[*origin].1 != self.site())
+    }
+
     fn needs_a_turn(&self) -> bool {
-        self.keeps_gap && self.earlier.iter().all(|origin| ORIGINS[*origin].1 != self.site())
+        self.keeps_gap && self.is_new_to_site()
     }
 }
 
@@ -62,6 +73,8 @@ impl Process {
 #[derive(Default)]
 struct Record {
     asked_until: [Duration; 3],
+    /// How many loads in a row each origin has refused, and the least pause that its run has earned.
+    runs: [(u32, Duration); 3],
     last_write: [Option<Duration>; 3],
     last_headers: [Option<Duration>; 2],
 }
@@ -70,6 +83,11 @@ struct Record {
 struct World {
     store: Arc<MemoryStore>,
     least_gap: Duration,
+    /// Whether its servers refuse most loads.
+    is_hostile: bool,
+    /// That of the first site, and when each of its loads left.
+    budget: Option<Budget>,
+    budgeted: Vec<Duration>,
     processes: Vec<Process>,
     record: Record,
     /// For each site, who sent the load that awaits its headers, and when.
@@ -102,7 +120,7 @@ impl World {
         let method = if fastrand::u8(..5) == 0 { "POST" } else { "GET" };
         let gate = if keeps_gap { gate.clone() } else { gate.clone().without_gap() };
         let phase = Phase::Waiting(gate.enter_load(&url(origin), method));
-        let (wakes_at, (earlier, last_look, arrival)) =
+        let (wakes_at, (earlier, last_look, was_held, arrival)) =
             (millis(fastrand::u64(..20_000)), Default::default());
         self.processes.push(Process {
             phase,
@@ -112,6 +130,7 @@ impl World {
             earlier,
             wakes_at,
             last_look,
+            was_held,
             arrival,
         });
     }
@@ -130,9 +149,13 @@ impl World {
                     !wait.poll_in.is_zero() && wait.poll_in <= LONGEST_NAP,
                     "a waiter spins or lapses"
                 );
-                let is_braked = is_paused || (process.method == "POST" && !interval.is_zero());
+                let is_budgeted =
+                    self.budget.is_some() && process.site() == 0 && process.is_new_to_site();
+                let is_braked =
+                    is_paused || is_budgeted || (process.method == "POST" && !interval.is_zero());
                 assert!(process.needs_a_turn() || is_braked || !is_first_look, "held for nothing");
                 self.in_flight[process.site()].take_if(|(sender, _)| *sender == index);
+                process.was_held = matches!(wait.reason, Reason::Deadline(_) | Reason::Budget(_));
                 process.wakes_at = self.time + ((Moment::EPOCH + wait.poll_in) - Moment::EPOCH);
                 Phase::Waiting(waiter)
             }
@@ -151,6 +174,13 @@ impl World {
         if process.method == "POST" {
             let last = self.record.last_write[process.origin].replace(time);
             assert!(last.is_none_or(|last| time >= last + interval), "a write came too soon");
+        }
+        if let Some(budget) =
+            self.budget.filter(|_| process.site() == 0 && process.is_new_to_site())
+        {
+            self.budgeted.push(time);
+            let within = self.budgeted.iter().filter(|sent| time < **sent + budget.window);
+            assert!(within.count() <= budget.loads as usize, "a budget was overdrawn");
         }
         if !process.needs_a_turn() {
             return;
@@ -172,29 +202,40 @@ impl World {
                 && other.last_look.is_some_and(|look| time < look + LEASE);
             let came_first =
                 other.arrival.0 < process.arrival.0 && other.arrival.1 == process.arrival.1;
-            assert!(
-                !is_waiting || !came_first || self.rule_of(other.origin).1,
-                "released out of order"
-            );
+            let is_held =
+                self.rule_of(other.origin).1 || (other.was_held && other.origin != process.origin);
+            assert!(!is_waiting || !came_first || is_held, "released out of order");
         }
     }
 
     fn respond(&mut self, index: usize, mut turn: Turn) -> Phase {
+        let was_paused = self.rule_of(self.processes[index].origin).1;
         let process = &mut self.processes[index];
         let (site, next) = (process.site(), any_origin());
         let (status, header) = match fastrand::u8(..12) {
             0 => (429, None),
             1 => (429, Some(("retry-after", format!("{}ms", fastrand::u64(1..12_000))))),
             2..5 => (307, Some(("location", url(next).to_string()))),
+            5..9 if self.is_hostile => (403, None),
             _ => (200, None),
         };
         turn.record(status, header.clone());
-        if status == 429 {
-            let stated = header.map(|(_, time)| crate::text::duration::parse(&time).unwrap());
-            let led_to_it = process.earlier.iter().filter(|origin| ORIGINS[**origin].1 == site);
-            for origin in led_to_it.chain([&process.origin]) {
-                let asked = &mut self.record.asked_until[*origin];
-                *asked = (*asked).max(self.time + stated.unwrap_or(millis(5000)));
+        let stated =
+            header.filter(|_| status == 429).map(|(_, time)| duration::parse(&time).unwrap());
+        let (refusals, pause) = &mut self.record.runs[process.origin];
+        *refusals += u32::from(status == 403);
+        let is_inferred = (status == 429 && stated.is_none()) || (status == 403 && *refusals >= 3);
+        if is_inferred {
+            *pause = (*pause * if was_paused { 1 } else { 2 }).max(millis(5000));
+        }
+        let asked = stated.or(is_inferred.then_some(*pause)).unwrap_or_default();
+        for origin in process.earlier.iter().chain([&process.origin]) {
+            if ORIGINS[*origin].1 == site {
+                let until = &mut self.record.asked_until[*origin];
+                *until = (*until).max(self.time + asked);
+            }
+            if status == 200 {
+                self.record.runs[*origin] = Default::default();
             }
         }
         if process.keeps_gap && (status != 307 || ORIGINS[next].1 != site) {
@@ -240,21 +281,23 @@ impl World {
 fn run(seed: u64) {
     fastrand::seed(seed);
     let least_gap = [0, 100, 1000, 3000][fastrand::usize(..4)];
-    let ends = [
-        ("HARNERY_PACE_MIN_MS", least_gap),
-        ("HARNERY_PACE_MAX_MS", least_gap * fastrand::u64(1..4)),
-    ];
-    let policy = Policy::read(|name| Some(ends.iter().find(|end| end.0 == name)?.1.to_string()));
-    let mut world = World { least_gap: millis(least_gap), ..World::default() };
-    let gate =
-        Gate::over(world.store.clone(), policy.unwrap().with_max_wait(Duration::from_secs(86_400)));
+    let window = Window { min: millis(least_gap), max: millis(least_gap * fastrand::u64(1..4)) };
+    let budget = Budget { loads: fastrand::u32(1..6), window: millis(fastrand::u64(1..40_000)) };
+    let budget = fastrand::bool().then_some(budget);
+    let own = HostPolicy { budgets: budget.map(|budget| vec![budget]), ..HostPolicy::default() };
+    let hosts = [("example.com".into(), own)].into();
+    let policy =
+        Policy { window, hosts, max_wait: millis(1 << 30), logs: false, ..Policy::default() };
+    let mut world =
+        World { least_gap: window.min, is_hostile: fastrand::bool(), budget, ..World::default() };
+    let gate = Gate::over(world.store.clone(), Path::new("unused"), policy);
     (0..fastrand::usize(2..16)).for_each(|_| world.spawn(&gate));
     let mut faults: Vec<_> =
         (0..fastrand::usize(..6)).map(|_| millis(fastrand::u64(..40_000))).collect();
     faults.sort_by(|early, late| late.cmp(early));
 
-    // Each process can cost the rest a lease, a slow answer, a deadline and an interval at each hop.
-    let patience = Duration::from_secs(360 + 160 * world.processes.len() as u64);
+    // Each process can cost the rest a lease, a slow answer, a doubled pause and a budget's window.
+    let patience = Duration::from_secs(360 + 2000 * world.processes.len() as u64);
     loop {
         let live =
             world.processes.iter().enumerate().filter(|(_, it)| !matches!(it.phase, Phase::Gone));

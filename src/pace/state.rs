@@ -1,12 +1,14 @@
 //! Everything that the gate knows about one site.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::budget::{Budget, Budgets, Tally};
 use super::moment::Moment;
 use super::queue::Queue;
-use super::rule::Rules;
+use super::rules::Rules;
 
 #[derive(Clone, Debug, Default)]
 pub struct SiteState {
@@ -15,17 +17,47 @@ pub struct SiteState {
     pub brakes: Brakes,
     /// Why there may be more brakes than these, and what to do about it.
     pub damage: Option<String>,
+    /// It was read without its lock, so others may be acting on the same state.
+    pub is_snapshot: bool,
+}
+
+impl SiteState {
+    /// Whether it can no longer hold anyone, and has seen no load for `idle`.
+    pub fn is_spent(&mut self, now: Moment, idle: Duration) -> bool {
+        self.queue.is_spent(now, idle)
+            && self.brakes.rules.live(now).next().is_none()
+            && self.brakes.tallies.values().all(|tally| tally.is_spent(now))
+    }
 }
 
 /// The part of a site's state that must last.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Brakes {
     pub rules: Rules,
+    /// By the host suffix that has the budgets.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tallies: BTreeMap<String, Tally>,
 }
 
-impl SiteState {
-    /// Whether it can no longer hold anyone, and has seen no load for `idle`.
-    pub fn is_spent(&mut self, now: Moment, idle: Duration) -> bool {
-        self.queue.is_spent(now, idle) && self.brakes.rules.live(now).next().is_none()
+impl Brakes {
+    pub fn tally(&mut self, budgets: &Budgets) -> &mut Tally {
+        self.tallies.entry(budgets.host.clone()).or_default()
+    }
+
+    /// The budget that will be the last to have room again, and when.
+    pub fn spent_budget(&self, budgets: &Budgets, now: Moment) -> Option<(Budget, Moment)> {
+        let tally = self.tallies.get(&budgets.host)?;
+        let spent =
+            budgets.limits.iter().filter_map(|it| Some((*it, tally.spent_until(*it, now)?)));
+        spent.max_by_key(|(_, until)| *until)
+    }
+
+    /// Whether they have moved on from their lasting copy by enough to replace it.
+    pub fn outdate(&self, lasting: &Self) -> bool {
+        self.rules != lasting.rules
+            || self
+                .tallies
+                .iter()
+                .any(|(host, tally)| tally.is_well_past(lasting.tallies.get(host)))
     }
 }

@@ -5,30 +5,59 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, anyhow, bail};
 
+use super::budget::{Budget, Budgets};
 use super::gate::Gate;
 use super::moment::Moment;
 use super::rule::Rule;
 use super::signal::Cause;
-use super::site::{Origin, Site};
+use super::site::{Origin, Site, site_name};
+use super::state::SiteState;
 
 pub struct SiteStatus {
     /// `None` if the next load may leave at once.
     pub next_turn: Option<SystemTime>,
     pub waiters: usize,
     pub rules: Vec<RuleStatus>,
+    pub budgets: Vec<BudgetStatus>,
+}
+
+pub struct BudgetStatus {
+    pub host: String,
+    pub budget: Budget,
+    pub used: u32,
+    pub spent_until: Option<SystemTime>,
+}
+
+impl BudgetStatus {
+    fn of(Budgets { host, limits }: Budgets, state: &SiteState, now: Moment) -> Vec<Self> {
+        let tally = state.brakes.tallies.get(&host).cloned().unwrap_or_default();
+        let status = |budget| {
+            let (used, spent_until) =
+                (tally.used(budget, now), tally.spent_until(budget, now).map(Into::into));
+            Self { host: host.clone(), budget, used, spent_until }
+        };
+        limits.into_iter().map(status).collect()
+    }
 }
 
 pub struct RuleStatus {
     pub origin: Origin,
     pub deadline: Option<SystemTime>,
-    pub cause: Cause,
+    /// Of the last deadline, if there has been one.
+    pub cause: Option<Cause>,
     pub interval: Duration,
+    pub refusals: u32,
 }
 
 impl RuleStatus {
     fn of(rule: &Rule, now: Moment) -> Self {
-        let (deadline, interval) = (rule.deadline(now).map(Into::into), rule.interval(now));
-        Self { origin: rule.origin.clone(), deadline, cause: rule.cause, interval }
+        Self {
+            origin: rule.origin.clone(),
+            deadline: rule.deadline(now).map(|deadline| deadline.until.into()),
+            cause: rule.last_deadline().map(|deadline| deadline.cause),
+            interval: rule.interval(now),
+            refusals: rule.run(now).map_or(0, |run| run.refusals),
+        }
     }
 }
 
@@ -48,9 +77,11 @@ pub struct Forgotten {
 }
 
 impl Gate {
-    /// Every site with a queue or a rule.
+    /// Every site with a queue, a rule or a budget.
     pub(crate) fn status(&self) -> BTreeMap<Site, SiteStatus> {
-        let (sites, damage) = self.0.store.sites();
+        let (mut sites, damage) = self.0.store.sites();
+        let budgeted = self.policy().hosts.iter().filter(|(_, own)| own.budgets.is_some());
+        sites.extend(budgeted.map(|(host, _)| Site::named(site_name(host))));
         damage.into_iter().for_each(|damage| self.0.warn(damage));
         let status = |site: Site| {
             let (mut state, now) = self.0.store.read(&site);
@@ -60,8 +91,13 @@ impl Gate {
                 next_turn: state.queue.next_turn().filter(|turn| *turn > now).map(Into::into),
                 waiters: state.queue.waiters(),
                 rules: state.brakes.rules.live(now).map(|rule| RuleStatus::of(rule, now)).collect(),
+                budgets: self
+                    .policy()
+                    .budgets_of(&site)
+                    .flat_map(|it| BudgetStatus::of(it, &state, now))
+                    .collect(),
             };
-            (!is_blank).then_some((site, status))
+            (!is_blank || !status.budgets.is_empty()).then_some((site, status))
         };
         sites.into_iter().filter_map(status).collect()
     }

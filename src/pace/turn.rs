@@ -1,14 +1,15 @@
 //! A request that the gate has let through.
 
-use std::time::Duration;
+use std::mem;
+use std::time::{Duration, SystemTime};
 
 use super::context::Context;
-use super::headers::Headers;
+use super::judge::Chain;
+use super::log::LogLine;
 use super::moment::Moment;
 use super::queue::TicketId;
-use super::report::{Pause, Verdict};
-use super::request::{Access, Request};
-use super::signal::Signal;
+use super::report::Verdict;
+use super::request::Request;
 use super::site::Site;
 use crate::text::address;
 
@@ -21,9 +22,12 @@ use crate::text::address;
 pub struct Turn {
     pub(super) context: Context,
     pub(super) request: Request,
-    pub(super) ticket: Option<TicketId>,
     /// The requests whose redirects led to this one.
     pub(super) earlier: Vec<Request>,
+    pub(super) ticket: Option<TicketId>,
+    /// When a budget counted it.
+    pub(super) counted: Option<Moment>,
+    pub(super) released: Moment,
     pub(super) waited: Duration,
     pub(super) verdict: Option<Verdict>,
     pub(super) has_ended: bool,
@@ -45,13 +49,16 @@ impl Turn {
         self.end()
     }
 
-    /// Ends a turn in which nothing was sent. It starts no gap.
+    /// Ends a turn in which nothing was sent. It starts no gap, and no budget counts it.
     pub fn give_back(mut self) {
         self.has_ended = true;
-        if self.ticket.is_some() {
-            let Self { context, request, ticket, .. } = &self;
-            context.update(&request.site, |state, _| state.queue.cancel(request, *ticket));
-        }
+        let Self { context, request, ticket: Some(ticket), counted, .. } = &self else { return };
+        context.update(&request.site, |state, _| {
+            state.queue.cancel(request, *ticket);
+            if let Some((budgets, sent)) = request.budgets.as_ref().zip(*counted) {
+                state.brakes.tally(budgets).refund(sent);
+            }
+        });
     }
 
     /// Takes in the head of the response. Any rule holds every process when this returns.
@@ -60,23 +67,52 @@ impl Turn {
         status: u16,
         headers: impl IntoIterator<Item = (N, V)>,
     ) -> Verdict {
-        let verdict = judge(&self.context, &self.request, &self.earlier, status, headers);
+        let chain = Chain { context: &self.context, earlier: &self.earlier, last: &self.request };
+        let verdict = chain.judge(status, headers);
+        self.log(Some(status));
         self.verdict.insert(verdict).clone()
     }
 
+    fn log(&self, status: Option<u16>) {
+        let Self { context, request, .. } = self;
+        if !context.policy.logs || !request.is_load() || !address::is_web(&request.url) {
+            return;
+        }
+        let line = LogLine {
+            at: LogLine::time(SystemTime::from(self.released).try_into().unwrap_or_default()),
+            site: request.site.clone(),
+            method: request.method.clone(),
+            url: LogLine::url(&request.url),
+            status,
+            waited_ms: self.waited.as_millis() as u64,
+            command: context.policy.command.clone(),
+        };
+        if let Err(error) = context.log.append(&line) {
+            context.warn(format!("cannot write the log in {}: {error}", context.log.0.display()));
+        }
+    }
+
     fn end(&mut self) -> Duration {
-        let Self { context, request, ticket, has_ended, .. } = self;
-        if std::mem::replace(has_ended, true)
-            || request.window.is_none()
-            || request.access == Access::Part
-        {
+        if mem::replace(&mut self.has_ended, true) {
             return Duration::ZERO;
         }
+        let Self { context, request, ticket, counted, .. } = &*self;
         let gap = request.gap_after().unwrap_or_default().draw();
-        context.update(&request.site, |state, now| {
-            state.queue.finish(request, *ticket, gap, now);
-            state.queue.longest_gap = context.policy.longest_gap(&request.site);
-        });
+        if ticket.is_some()
+            || request.gap_after().is_some()
+            || (request.writes() && request.window.is_some())
+        {
+            context.update(&request.site, |state, now| {
+                state.queue.finish(request, *ticket, gap, now);
+                state.queue.longest_gap = context.policy.longest_gap(&request.site);
+                if let Some((budgets, sent)) = request.budgets.as_ref().zip(*counted) {
+                    state.brakes.tally(budgets).postpone(sent, now);
+                }
+            });
+        }
+        if self.verdict.is_none() {
+            self.log(None);
+        }
         request.gap_before().map_or(Duration::ZERO, |_| gap)
     }
 }
@@ -85,34 +121,4 @@ impl Drop for Turn {
     fn drop(&mut self) {
         self.end();
     }
-}
-
-/// Reads the head of a response, and records what it asks for.
-pub fn judge<N: AsRef<str>, V: AsRef<[u8]>>(
-    context: &Context,
-    request: &Request,
-    earlier: &[Request],
-    status: u16,
-    headers: impl IntoIterator<Item = (N, V)>,
-) -> Verdict {
-    let headers = Headers::new(headers, Moment::now());
-    let signal = Signal::read(status, &headers).filter(|_| address::is_web(&request.url));
-    let pause = signal.map(|signal| {
-        let without_deadline =
-            Pause { origin: request.origin.clone(), cause: signal.cause, until: None };
-        if request.window.is_none() && signal.stated.is_none() {
-            return without_deadline;
-        }
-        let held = context.update(&request.site, |state, now| {
-            let rules = &mut state.brakes.rules;
-            rules.entry(&request.origin, signal.cause, now).raise(signal, request.window, now);
-            if signal.cause.is_block() {
-                rules.share_deadline(&request.origin, request.led_to_by(earlier), now);
-            }
-            rules.pause(&request.origin, now)
-        });
-        Pause { until: held.and_then(|held| held.until), ..without_deadline }
-    });
-    let redirects = matches!(status, 301 | 302 | 303 | 307 | 308) && headers.has_location;
-    Verdict { url: request.url.clone(), status, redirects, pause }
 }

@@ -53,6 +53,30 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// Breaks a text into lines of 80 columns, of which the first starts with `lead` and the others with
+/// `margin`. A command in backquotes stays on one line.
+pub fn wrapped(text: &str, lead: &str, margin: &str) -> String {
+    let mut is_quoted = false;
+    let mut words = text.split(|c| {
+        is_quoted ^= c == '`';
+        c == ' ' && !is_quoted
+    });
+    let mut lines = vec![format!("{lead}{}", words.next().unwrap_or_default())];
+    for word in words {
+        match lines.last_mut().filter(|line| line.len() + 1 + word.len() <= 80) {
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(format!("{margin}{word}")),
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+/// Sixteen hex digits that stand for a text in a file's name.
+pub fn fingerprint(text: &str) -> String {
+    let hash = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
+    hash.as_ref()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// Whether `host` is `suffix` or lies under it.
 pub fn is_under(host: &str, suffix: &str) -> bool {
     host.strip_suffix(suffix).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))

@@ -49,7 +49,7 @@ fn a_mistyped_command_gets_a_suggestion() {
     user.harnery(&["fetc"]).run().exits(2).says("did you mean 'fetch'?");
     user.harnery(&["pace", "froget"]).run().exits(2).says("did you mean 'forget'?");
     user.harnery(&["pace", "forget"]).run().exits(2).says("--all");
-    user.harnery(&["pace"]).run().exits(2).says("ls, forget, wait");
+    user.harnery(&["pace"]).run().exits(2).says("ls, log, forget, wait");
     assert!(user.harnery(&["pace", "wait", "--help"]).run().ok().contains("--max-wait"));
 }
 

@@ -148,3 +148,37 @@ fn a_429_is_a_block_whatever_its_headers_say() {
         assert!(signal.raises_interval && signal.stated != Some(Duration::ZERO), "{headers:?}");
     }
 }
+
+#[test]
+fn vendors_signals_are_blocks() {
+    for (status, headers, trigger, seconds) in [
+        (202, "x-amzn-waf-action: challenge", Trigger::Challenge, None),
+        (405, "X-Amzn-Waf-Action: captcha", Trigger::Challenge, None),
+        (430, "", Trigger::Status, None),
+        (999, "", Trigger::Status, None),
+        (429, "x-ratelimit-after: 40", Trigger::RetryAfter, Some(40)),
+        (200, "Retry-After: 40|X-Database-Lag: 7", Trigger::RetryAfter, Some(40)),
+        (429, DAILY_LIMIT, Trigger::Quota, Some(4000)),
+    ] {
+        let Signal { cause, stated, .. } = signal(status, headers).unwrap();
+        assert!(cause.is_block(), "{status} {headers}");
+        assert_eq!((cause.trigger, stated), (trigger, seconds.map(Duration::from_secs)));
+    }
+}
+
+const DAILY_LIMIT: &str = "x-rate-limit-remaining: 9|x-rate-limit-reset: 1893456900|\
+    x-user-limit-24hour-remaining: 0|x-user-limit-24hour-reset: 1893460000";
+
+#[test]
+fn a_quota_that_is_absent_old_or_of_another_kind_asks_for_nothing() {
+    for (status, headers) in [
+        (401, "X-RateLimit-Limit: 0|X-RateLimit-Remaining: 0|X-RateLimit-Reset: 3600"),
+        (403, "RateLimit: limit=0, remaining=0, reset=3600"),
+        (200, "Age: 7200|X-RateLimit-Remaining: 0|X-RateLimit-Reset: 3000"),
+        (200, DAILY_LIMIT),
+        (200, "x-ratelimit-after: 40"),
+    ] {
+        assert_eq!(signal(status, headers), None, "{headers}");
+    }
+    assert_eq!(stated_millis(200, "Age: 10|RateLimit: r=0;t=30"), Some(20_000));
+}

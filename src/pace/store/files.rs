@@ -68,12 +68,13 @@ impl FileStore {
         let file = locked.as_ref().map_or_else(|_| files.peek_queue(), LockedQueue::read);
         let (mut state, mut changed_at, lasting) = self.load(site, &files, file);
         let (before, now) = (state.brakes.clone(), Moment::now());
+        state.is_snapshot = locked.is_err();
         change(&mut state, now);
         let has_changed = state.brakes != before;
         if has_changed {
             changed_at = now.max(changed_at + Duration::from_micros(1));
         }
-        let is_due = state.brakes != lasting.map(|copy| copy.brakes).unwrap_or_default();
+        let is_due = state.brakes.outdate(&lasting.map(|copy| copy.brakes).unwrap_or_default());
         let saved = SavedBrakes::new(state.brakes, changed_at);
 
         let file = QueueFile { queue: state.queue, saved: Some(saved.clone()) };

@@ -10,8 +10,10 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use crate::disk::{self, Lock};
-use crate::pace::rule::Rule;
-use crate::pace::site::Site;
+use crate::pace::moment::Moment;
+use crate::pace::rule::{Deadline, Rule};
+use crate::pace::signal::{Cause, Trigger};
+use crate::pace::site::{Origin, Site};
 use crate::text::input;
 
 pub type RulesBySite = HashMap<Site, Vec<Rule>>;
@@ -25,8 +27,21 @@ struct Contents {
 #[derive(Deserialize)]
 struct SiteRule {
     site: Site,
-    #[serde(flatten)]
-    rule: Rule,
+    origin: Origin,
+    deadline_us: Moment,
+    cause: Cause,
+    interval_us: u64,
+    blocked_at_us: Moment,
+}
+
+impl From<SiteRule> for Rule {
+    fn from(old: SiteRule) -> Self {
+        let deadline = Some(Deadline { until: old.deadline_us, cause: old.cause });
+        let is_stated = matches!(old.cause.trigger, Trigger::RetryAfter | Trigger::Quota);
+        let (stated, inferred) = if is_stated { (deadline, None) } else { (None, deadline) };
+        let (interval, blocked_at) = (Duration::from_micros(old.interval_us), old.blocked_at_us);
+        Self { origin: old.origin, stated, inferred, interval, blocked_at, run: None }
+    }
 }
 
 #[derive(Debug)]
@@ -70,7 +85,7 @@ impl FirstReleaseRules {
         let rules = disk::read(&self.path)?.map_or(Ok(Vec::new()), parse);
         let mut sites = RulesBySite::new();
         for old in rules.with_context(|| format!("{} is damaged", self.path.display()))? {
-            sites.entry(old.site).or_default().push(old.rule);
+            sites.entry(old.site.clone()).or_default().push(old.into());
         }
         Ok(sites)
     }

@@ -50,7 +50,7 @@ impl QueueFile {
         let newest = self.saved.into_iter().chain(others.into_iter().flatten());
         let newest = newest.max_by_key(|copy| copy.changed_at);
         let (brakes, changed_at) = newest.map(|it| (it.brakes, it.changed_at)).unwrap_or_default();
-        (SiteState { queue: self.queue, brakes, damage: None }, changed_at)
+        (SiteState { queue: self.queue, brakes, ..SiteState::default() }, changed_at)
     }
 }
 
