@@ -76,7 +76,7 @@ impl fmt::Display for Cause {
             Trigger::Quota => " with a spent quota",
             Trigger::Status => "",
             Trigger::Challenge => " with a challenge",
-            Trigger::Refusal => ", again and again",
+            Trigger::Refusal => return write!(f, "repeated HTTP {}", self.status),
             Trigger::SignIn => return f.write_str("redirects to its sign-in page"),
         };
         write!(f, "HTTP {}{detail}", self.status)

@@ -328,3 +328,19 @@ fn no_schedule_breaks_a_promise() {
         assert!(std::panic::catch_unwind(|| run(seed)).is_ok(), "schedule {seed} failed");
     }
 }
+
+#[test]
+fn a_turn_that_is_given_back_costs_neither_a_gap_nor_a_load() {
+    let own =
+        HostPolicy { budgets: Some(vec![Budget::parse("1/1d").unwrap()]), ..HostPolicy::default() };
+    let policy =
+        Policy { hosts: [("example.com".into(), own)].into(), logs: false, ..Policy::default() };
+    let gate = Gate::over(Arc::new(MemoryStore::default()), Path::new("unused"), policy);
+    let turn = || match gate.enter_load(&url(0), "POST").poll()? {
+        Poll::Ready(turn) => Ok(turn),
+        Poll::Pending(wait) => panic!("held by {:?}", wait.reason),
+    };
+    turn().unwrap().give_back();
+    drop(turn().unwrap());
+    assert!(matches!(turn(), Err(super::Error::BudgetSpent(_))));
+}

@@ -166,3 +166,23 @@ fn a_lent_cookie_gives_way_to_the_servers_newer_one() {
         user.fetch(&["-b", "lent", &server.url("/set?sid=new"), &server.url("/")]).run().ok();
     assert_eq!(sent, "sid=oldsid=new");
 }
+
+#[test]
+fn another_programs_jar_is_untouched_until_a_cookie_changes() {
+    let server = cookie_server();
+    let user = User::of(&server);
+    let cookie = |n| serde_json::json!({"name": format!("c{n}"), "value": "1", "domain": format!("site{n}.com"), "priority": "High"});
+    let theirs = format!(
+        "{:#}",
+        serde_json::json!({"cookies": (0..2000).map(cookie).collect::<Vec<_>>(), "app": 1})
+    );
+    user.write("theirs.json", &theirs);
+    let same = server.url_on("site7.com", "/set?c7=1");
+    assert_eq!(user.fetch(&[&same, "--cookie-jar", "theirs.json"]).run().ok(), "c7=1");
+    user.browse(&[&same, "--cookie-jar", "theirs.json"]).run().ok();
+    assert!(user.read("theirs.json") == theirs);
+
+    user.fetch(&[&server.url("/set?new=1"), "--cookie-jar", "theirs.json"]).run().ok();
+    let jar: serde_json::Value = serde_json::from_str(&user.read("theirs.json")).unwrap();
+    assert_eq!((jar["cookies"].as_array().unwrap().len(), &jar["app"]), (2001, &1.into()));
+}

@@ -289,6 +289,22 @@ fn certificates_are_verified() {
 }
 
 #[test]
+fn a_chain_is_verified_through_its_intermediate_to_a_root_in_a_file_or_a_folder() {
+    let (chain, root) = Certificate::with_intermediate("example.com");
+    let leaf_end = chain.pem.rfind("-----BEGIN").unwrap();
+    let alone = Certificate { pem: chain.pem[..leaf_end].into(), key_pem: chain.key_pem.clone() };
+    for (certificate, code) in [(chain, 0), (alone, 1)] {
+        let server = Server::tls(&certificate, |_| Reply::ok("secure"));
+        let (user, url) = (User::of(&server), server.url("/"));
+        user.write("roots/0a1b2c3d.0", &root);
+        user.write("untidy.pem", format!("\u{feff}# Ours\n{root}").replace('\n', " \r\n  "));
+        user.fetch(&[&url]).run().exits(1).says("certificate");
+        user.fetch(&[&url]).env("SSL_CERT_DIR", "roots").run().exits(code);
+        user.fetch(&[&url, "--cacert", "untidy.pem"]).run().exits(code);
+    }
+}
+
+#[test]
 fn files_are_private_and_in_the_xdg_folders() {
     let server = Server::new(|_| Reply::blocked("1").cookie("a=1"));
     let user = User::of(&server);

@@ -76,27 +76,53 @@ fn a_wait_is_one_line_unless_it_is_silenced() {
 }
 
 #[test]
-fn redirect_hops_share_a_turn() {
-    let server = Server::new(|request| match request.path.as_str() {
-        "/a" => Reply::redirect(302, "/b"),
-        _ => Reply::ok("there"),
-    });
-    assert_eq!(User::of(&server).gap(ENDLESS).fetch(&[&server.url("/a")]).run().ok(), "there");
+fn a_crowd_larger_than_the_queue_keeps_its_order() {
+    let server = Server::at_first(|| Reply::blocked("600"));
+    let user = User::of(&server).gap(150);
+    user.fetch(&[&server.url("/")]).run().exits(75);
+    let join = |n| {
+        user.fetch(&[&server.url(&format!("/{n}")), "--max-wait", "1h"]).start().until_waiting()
+    };
+    let crowd: Vec<_> = (0..90).map(join).collect();
+    assert!(crowd[89].stderr().contains("with 89 ahead"));
+    user.harnery(&["pace", "forget", "--all"]).run().ok();
+    assert_eq!(
+        crowd.into_iter().map(|process| process.finish().ok()).collect::<Vec<_>>(),
+        server.paths()[1..]
+    );
 }
 
 #[test]
-fn a_redirect_to_another_site_starts_that_sites_gap() {
-    let target = Server::plain();
-    let there = target.url_on("example.org", "/");
-    let source = Server::new({
-        let there = there.clone();
-        move |_| Reply::redirect(302, &there)
-    });
-    let user = User::of_ports(&[source.port, target.port]).gap(500);
-    for url in [source.url("/"), there] {
-        user.fetch(&[&url]).run().ok();
+fn gaps_are_drawn_from_across_the_window() {
+    let user = User::of_ports(&[]);
+    let window = [("HARNERY_PACE_MIN_MS", "1000000"), ("HARNERY_PACE_MAX_MS", "5000000")];
+    for site in 0..100 {
+        user.harnery(&["pace", "wait", &format!("site{site}.com")]).envs(window).run().ok();
     }
-    assert_apart(&target.arrivals(), ms(500));
+    let mut quarters = [0; 4];
+    for line in user.harnery(&["pace", "ls", "--json"]).run().json_lines() {
+        // A little of each gap has passed by now.
+        let gap = line["next_turn_ms"].as_u64().unwrap();
+        assert!((1_000_000 - PATIENCE.as_millis() as u64..5_000_000).contains(&gap), "{gap}");
+        quarters[gap.saturating_sub(1_000_000) as usize / 1_000_000] += 1;
+    }
+    assert!(quarters.iter().all(|count| *count >= 5), "{quarters:?}");
+}
+
+#[test]
+fn a_local_host_that_a_setting_names_is_paced_and_gets_rules() {
+    let server = Server::new(|request| Reply::status(if request.index < 2 { 200 } else { 429 }));
+    let user = User::of(&server);
+    let fetch = || {
+        let url = server.url_on("wiki.internal", "/");
+        user.fetch(&[&url, "--max-wait", "1"])
+            .env("HARNERY_PACE_SITES", "wiki.internal=500ms")
+            .run()
+            .code
+    };
+    assert_eq!([(); 4].map(|()| fetch()), [0, 0, 75, 75]);
+    assert_eq!(server.arrivals().len(), 3);
+    assert_apart(&server.arrivals(), ms(500));
 }
 
 #[test]

@@ -8,10 +8,6 @@ use rustix::process::Signal;
 
 use crate::support::*;
 
-fn on_host(server: &Server, host: &str) -> Vec<Arrival> {
-    server.arrivals().into_iter().filter(|arrival| arrival.host() == host).collect()
-}
-
 #[test]
 fn sites_run_side_by_side_and_a_second_run_sends_nothing() {
     let server =
@@ -38,7 +34,7 @@ fn sites_run_side_by_side_and_a_second_run_sends_nothing() {
 
     assert_eq!(run().json_lines().len(), 200);
     for host in &hosts {
-        let arrivals = on_host(&server, host);
+        let arrivals = server.arrivals_at(host);
         assert_apart(&arrivals, ms(1000));
         assert!(arrivals.iter().all(|arrival| arrival.connection == arrivals[0].connection));
         assert_eq!(arrivals[4].header("cookie"), Some(&*format!("from={host}")));
@@ -101,7 +97,10 @@ fn a_refused_site_is_reported_once_and_the_worst_code_wins() {
     user.fetch(&[&missing, &dead]).run().exits(1);
     let ran = user.fetch(&[&dead, &paused, &paused, &paused, &fine, "--json"]).run().exits(75);
     assert_eq!((ran.stderr.matches("not sent").count(), ran.json_lines().len()), (1, 5));
-    assert_eq!((on_host(&server, "example.com").len(), on_host(&server, "fine.com").len()), (1, 2));
+    assert_eq!(
+        (server.arrivals_at("example.com").len(), server.arrivals_at("fine.com").len()),
+        (1, 2)
+    );
 }
 
 #[test]

@@ -81,6 +81,13 @@ fn a_long_pause_refuses_everyone_until_it_is_forgotten() {
 }
 
 #[test]
+fn a_pause_as_long_as_the_ceiling_is_waited_for() {
+    let server = Server::at_first(|| Reply::blocked("30"));
+    User::of(&server).fetch(&[&server.url("/"), "--retry", "2"]).run().ok();
+    assert_apart(&server.arrivals(), ms(30_250));
+}
+
+#[test]
 fn sleepers_notice_forget_and_keep_their_order() {
     let server = Server::at_first(|| Reply::blocked("600"));
     let user = User::of(&server).gap(100);
@@ -170,7 +177,8 @@ fn clean_responses_and_bare_errors_of_exempt_hosts_write_no_rule() {
     });
     let user = User::of(&server);
     user.fetch(&[&server.url("/poll")]).run().ok();
-    user.fetch(&[&server.url("/403")]).run().exits(22);
+    user.fetch(&[&server.url("/404")]).run().exits(22);
+    user.fetch(&[&server.url_on("localhost", "/403")]).run().exits(22);
     user.fetch(&[&server.url_on("localhost", "/503")]).run().exits(75);
     assert!(!user.path("state/rules").exists());
 
@@ -299,7 +307,5 @@ fn a_crowded_store_forgets_no_load_that_still_matters() {
     for host in ["example.com", "other.com"].repeat(2) {
         user.fetch(&[&server.url_on(host, "/")]).run().ok();
     }
-    let own: Vec<_> =
-        server.arrivals().into_iter().filter(|arrival| arrival.host() == "example.com").collect();
-    assert_apart(&own, ms(1000));
+    assert_apart(&server.arrivals_at("example.com"), ms(1000));
 }

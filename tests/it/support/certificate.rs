@@ -1,6 +1,6 @@
-//! Self-signed certificates, made afresh for each test.
+//! Certificates, made afresh for each test.
 
-use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyPair};
+use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 
 pub struct Certificate {
     pub pem: String,
@@ -18,6 +18,23 @@ impl Certificate {
             params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
             params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
         })
+    }
+
+    /// A server's certificate followed by an intermediate's, and the root above them in PEM.
+    pub fn with_intermediate(host: &str) -> (Self, String) {
+        let authority = |name: &str| {
+            let mut params = CertificateParams::default();
+            params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+            params.distinguished_name.push(DnType::CommonName, name);
+            (params, KeyPair::generate().unwrap())
+        };
+        let ((root, root_key), (middle, middle_key)) = (authority("Root"), authority("Middle"));
+        let root_pem = root.self_signed(&root_key).unwrap().pem();
+        let middle_pem = middle.signed_by(&middle_key, &Issuer::new(root, root_key)).unwrap().pem();
+        let (own, key) =
+            (CertificateParams::new([host.to_owned()]).unwrap(), KeyPair::generate().unwrap());
+        let own_pem = own.signed_by(&key, &Issuer::new(middle, middle_key)).unwrap().pem();
+        (Self { pem: own_pem + &middle_pem, key_pem: key.serialize_pem() }, root_pem)
     }
 
     fn with(host: &str, adjust: impl FnOnce(&mut CertificateParams)) -> Self {

@@ -3,11 +3,15 @@
 pub mod certificate;
 mod process;
 mod reply;
+#[cfg(target_os = "linux")]
+mod screen;
 mod server;
 mod user;
 
 pub use process::{Running, Start};
 pub use reply::Reply;
+#[cfg(target_os = "linux")]
+pub use screen::Screen;
 pub use server::{Arrival, Server};
 pub use user::User;
 

@@ -33,6 +33,11 @@ impl Arrival {
     pub fn host(&self) -> &str {
         self.header("host").and_then(|host| host.split(':').next()).unwrap_or_default()
     }
+
+    /// A URL on another host of the same server.
+    pub fn url_on(&self, host: &str, path: &str) -> String {
+        format!("//{}{path}", self.header("host").unwrap().replace(self.host(), host))
+    }
 }
 
 type Handler = dyn Fn(&Arrival) -> Reply + Send + Sync;
@@ -66,7 +71,7 @@ impl Server {
         certificate: &Certificate,
         handler: impl Fn(&Arrival) -> Reply + Send + Sync + 'static,
     ) -> Self {
-        let chain = vec![CertificateDer::from_pem_slice(certificate.pem.as_bytes()).unwrap()];
+        let chain = CertificateDer::pem_slice_iter(certificate.pem.as_bytes()).flatten().collect();
         let key = PrivateKeyDer::from_pem_slice(certificate.key_pem.as_bytes()).unwrap();
         #[expect(deprecated, reason = "ring is the provider that the product has")]
         let config = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key);
@@ -126,6 +131,10 @@ impl Server {
 
     pub fn arrivals(&self) -> Vec<Arrival> {
         self.log.lock().unwrap().clone()
+    }
+
+    pub fn arrivals_at(&self, host: &str) -> Vec<Arrival> {
+        self.arrivals().into_iter().filter(|arrival| arrival.host() == host).collect()
     }
 
     pub fn paths(&self) -> Vec<String> {
