@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
-use crate::pace::{ip_of, site_name};
+use crate::pace::{ip_of, public_suffix, site_name};
 use crate::text::{address, is_under};
 
 /// The `expires` of a cookie that has no date.
@@ -208,7 +208,7 @@ pub fn is_trustworthy(url: &Url) -> bool {
 }
 
 pub fn is_public_suffix(host: &str) -> bool {
-    ip_of(host).is_none() && psl::domain_str(host).is_none()
+    ip_of(host).is_none() && public_suffix(host).is_none_or(|suffix| suffix == host)
 }
 
 /// Applies changes in order. A cookie keeps its place when it is replaced, since the order of the

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 
 use super::cookie::{self, SESSION};
-use crate::pace::{ip_of, parse_host};
+use crate::pace::{ip_of, parse_host, public_suffix};
 
 /// Seconds since 1970, from the units that browsers' stores use. Zero or less is a session cookie.
 pub fn expiry(number: f64) -> f64 {
@@ -32,7 +32,7 @@ pub fn domain(text: &str, subdomains: Option<bool>) -> Result<String> {
 }
 
 fn is_listed(host: &str) -> bool {
-    psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.is_known())
+    public_suffix(host).is_some_and(|suffix| suffix.is_known())
 }
 
 pub fn path(text: &str) -> String {

@@ -4,11 +4,11 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
 use anyhow::{Context, Result};
-use tempfile::SpooledTempFile;
+use tempfile::{SpooledData, SpooledTempFile};
 
 use crate::failure::Failure;
 use crate::output;
@@ -40,7 +40,7 @@ impl InOrder {
             return self.print_from(body).map_err(Failure::of_stdout);
         }
         let start = self.held.seek(SeekFrom::End(0))?;
-        let length = io::copy(&mut body, &mut self.held).context("cannot hold a body back")?;
+        let length = pour(body, &mut self.held).context("cannot hold a body back")?;
         self.early.insert(index, start..start + length);
         Ok(())
     }
@@ -53,8 +53,8 @@ impl InOrder {
     }
 
     /// Prints the body that is next, and those that were waiting for it.
-    fn print_from(&mut self, mut body: SpooledTempFile) -> io::Result<()> {
-        io::copy(&mut body, &mut self.stdout)?;
+    fn print_from(&mut self, body: SpooledTempFile) -> io::Result<()> {
+        pour(body, &mut self.stdout)?;
         self.next += 1;
         while let Some(place) = self.early.remove(&self.next) {
             self.print_held(place)?;
@@ -69,5 +69,12 @@ impl InOrder {
     fn print_held(&mut self, place: Range<u64>) -> io::Result<()> {
         self.held.seek(SeekFrom::Start(place.start))?;
         io::copy(&mut (&mut self.held).take(place.end - place.start), &mut self.stdout).map(drop)
+    }
+}
+
+fn pour(body: SpooledTempFile, to: &mut impl Write) -> io::Result<u64> {
+    match body.into_inner() {
+        SpooledData::InMemory(bytes) => io::copy(&mut bytes.get_ref().as_slice(), to),
+        SpooledData::OnDisk(file) => io::copy(&mut BufReader::with_capacity(256 << 10, file), to),
     }
 }

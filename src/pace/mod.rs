@@ -74,5 +74,5 @@ pub use waiter::Waiter;
 pub(crate) use log::LogLine;
 pub(crate) use report::{Verdict, rfc3339, time_until};
 pub(crate) use robots::{LARGEST_FILE as LARGEST_ROBOTS_FILE, RobotsResponse, RobotsSource};
-pub(crate) use site::{ip_of, parse_host, parse_url, site_name};
+pub(crate) use site::{ip_of, parse_host, parse_url, public_suffix, site_name};
 pub(crate) use status::{BudgetStatus, RuleStatus, Scope, SiteStatus};

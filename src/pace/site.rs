@@ -78,7 +78,16 @@ impl fmt::Display for Origin {
 /// The part of a lower-case host that names its site.
 pub fn site_name(host: &str) -> &str {
     // The list would take the last two numbers of an address for a domain.
-    if ip_of(host).is_some() { host } else { psl::domain_str(host).unwrap_or(host) }
+    let suffix = public_suffix(host).filter(|_| ip_of(host).is_none());
+    let before =
+        suffix.and_then(|suffix| host.get(..host.len().checked_sub(suffix.as_bytes().len() + 1)?));
+    before.and_then(|before| before.rfind('.')).map_or(host, |dot| &host[dot + 1..])
+}
+
+/// The whole list is code, of which each caller would otherwise get a copy.
+#[inline(never)]
+pub fn public_suffix(host: &str) -> Option<psl::Suffix<'_>> {
+    psl::suffix(host.as_bytes())
 }
 
 /// The address, if the host is one. An IPv4 address in IPv6 form is that IPv4 address.

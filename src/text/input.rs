@@ -12,7 +12,11 @@ pub const LIMIT: u64 = 256 << 20;
 /// Reads a file whole, or standard input for `-`.
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
     let read = || {
-        if is_stdin(path) { at_most(LIMIT, io::stdin().lock()) } else { whole(&File::open(path)?) }
+        if is_stdin(path) {
+            read_on(Vec::new(), io::stdin().lock())
+        } else {
+            whole(&File::open(path)?)
+        }
     };
     read().with_context(|| format!("cannot read {}", name(path)))
 }
@@ -28,8 +32,9 @@ pub fn name(path: &Path) -> String {
 
 /// Reads an open file whole. One that is too large is refused before any of it is read.
 pub fn whole(file: &File) -> Result<Vec<u8>> {
-    within(LIMIT, file.metadata()?.len())?;
-    at_most(LIMIT, file)
+    let size = file.metadata()?.len();
+    within_limit(size)?;
+    read_on(Vec::with_capacity(size as usize + 1), file)
 }
 
 /// As [`bytes`], for text.
@@ -49,15 +54,14 @@ pub fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}')))
 }
 
-/// Reads to the end, unless there are more than `limit` bytes.
-pub fn at_most(limit: u64, source: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    source.take(limit + 1).read_to_end(&mut bytes)?;
-    within(limit, bytes.len() as u64)?;
+/// Reads to the end, unless that is past the limit.
+fn read_on(mut bytes: Vec<u8>, source: impl Read) -> Result<Vec<u8>> {
+    source.take(LIMIT + 1).read_to_end(&mut bytes)?;
+    within_limit(bytes.len() as u64)?;
     Ok(bytes)
 }
 
-fn within(limit: u64, size: u64) -> Result<()> {
-    ensure!(size <= limit, "it is larger than the limit of {} MiB", limit >> 20);
+fn within_limit(size: u64) -> Result<()> {
+    ensure!(size <= LIMIT, "it is larger than the limit of {} MiB", LIMIT >> 20);
     Ok(())
 }
