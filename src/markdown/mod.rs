@@ -4,6 +4,7 @@ mod decode;
 mod dom;
 mod element;
 mod limits;
+mod page;
 mod parse;
 
 pub use decode::decode;
