@@ -10,6 +10,7 @@ mod embedded;
 mod escape;
 mod limits;
 mod list;
+mod main_content;
 mod page;
 mod parse;
 mod read;

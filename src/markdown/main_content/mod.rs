@@ -1,0 +1,10 @@
+//! Finds a page's main content, by taking away what isn't. No rule knows any site.
+
+mod extras;
+mod furniture;
+mod measure;
+mod names;
+mod narrow;
+mod steps;
+
+pub use steps::main_content;

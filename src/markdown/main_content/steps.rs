@@ -1,0 +1,22 @@
+//! The order in which a page is cut down. Each step measures what the last one left.
+
+use super::super::page::Page;
+use super::extras::{without_announced, without_comments, without_link_lists, without_repeats};
+use super::furniture::{without_declared, without_named};
+use super::measure::Measured;
+use super::narrow::narrowed;
+
+pub fn main_content<'a>(whole: &Page<'a>) -> Page<'a> {
+    let mut page = without_declared(&Measured::new(whole));
+    for step in [
+        without_named,
+        without_comments,
+        without_announced,
+        narrowed,
+        without_link_lists,
+        without_repeats,
+    ] {
+        page = step(&Measured::new(&page));
+    }
+    page
+}
