@@ -20,6 +20,8 @@ mod parse;
 mod read;
 mod style;
 mod table;
+#[cfg(test)]
+mod tests;
 mod write;
 mod write_line;
 
