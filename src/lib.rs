@@ -12,6 +12,7 @@ mod disk;
 mod failure;
 mod fetch;
 mod http;
+mod markdown;
 mod net;
 mod output;
 pub mod pace;

@@ -9,7 +9,7 @@ use url::Url;
 
 use crate::failure::Failure;
 use crate::pace::{Pause, Site, Verdict};
-use crate::text::address;
+use crate::text::{Portion, address};
 
 /// Declares a struct whose every field is optional, and is left out of its JSON when absent.
 macro_rules! sparse {
@@ -46,7 +46,10 @@ sparse! {
         tab: u32,
         text: String,
         html: String,
+        markdown: String,
         snapshot: String,
+        /// Where the rest of a text starts that `--max-chars` has cut.
+        next_offset: usize,
         /// What a script gave. `undefined` is absent, and `null` is present.
         value: Value,
         tabs: Vec<TabInfo>,
@@ -116,11 +119,19 @@ impl Page {
         self.fail(self.signed_out());
     }
 
+    /// Cuts each of its texts down to a portion.
+    pub fn cut(&mut self, portion: Portion) {
+        let texts = [&mut self.text, &mut self.html, &mut self.markdown, &mut self.snapshot];
+        let rests = texts.into_iter().flatten().filter_map(|text| portion.cut(text));
+        self.next_offset = rests.min().or(self.next_offset);
+    }
+
     /// Adds a later verb's findings, for a command that runs several as one.
     pub fn absorb(&mut self, later: Self) {
         self.add_wait(Duration::from_millis(later.waited_ms.unwrap_or(0)));
         self.text = later.text.or(self.text.take());
         self.html = later.html.or(self.html.take());
+        self.markdown = later.markdown.or(self.markdown.take());
         self.snapshot = later.snapshot.or(self.snapshot.take());
         self.value = later.value.or(self.value.take());
         self.picture = later.picture.or(self.picture.take());

@@ -113,12 +113,14 @@ const FETCH: Command = Command {
         "With several URLs or --urls, sites run side by side, each at its own pace. Bodies come \
          out whole, in the order of the list. Lines of --json come out as they finish. The exit \
          status is the first of 75, 77, 1 and 22 that any URL had.",
-        "--json adds headers, and one of body, body_base64 and file, to url, final_url, status, \
+        "--json adds headers, and one of body, body_base64, markdown and file, to url, final_url, status, \
          waited_ms, retry_at, sign_in and error.",
     ],
     flags: &[
         &[REQUEST, HEADER, DATA, DATA_RAW, DATA_BINARY, COOKIE, USER, REFERER, HEAD],
         &[INCLUDE, OUTPUT, FAIL, JSON, NO_FOLLOW, MAX_REDIRS, RETRY],
+        &[MARKDOWN, MAIN],
+        PORTION,
         &[URLS, JOBS, OUTPUT_DIR, SKIP_EXISTING],
         PACING,
         &[TIMEOUT, CACERT],
@@ -130,6 +132,7 @@ const FETCH: Command = Command {
             "Save a page, and try again after a block",
             "harnery fetch --retry 2 -o page.html example.com",
         ),
+        ("Read an article", "harnery fetch --main example.com/post"),
         ("Post a form", "harnery fetch -d q=rust example.com/search"),
         (
             "Fetch a list, or resume one",

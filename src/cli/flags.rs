@@ -14,6 +14,11 @@ flags! {
     QUIET: 'q' "quiet" "" "Silence waits and progress, but not errors";
     JSON: ' ' "json" "" "Print one JSON object per line, for failures too";
 
+    MARKDOWN: ' ' "markdown" "" "Print the page as Markdown";
+    MAIN: ' ' "main" "" "Print only its main content, as Markdown";
+    MAX_CHARS: ' ' "max-chars" "N" "Stop at the last line's end within N characters";
+    OFFSET: ' ' "offset" "N" "Start after N characters, to get the rest";
+
     NO_PACE: ' ' "no-pace" "" "Skip the gap; pauses and budgets still hold";
     MAX_WAIT: ' ' "max-wait" "TIME" "Exit 75 if a pause or a spent budget lasts longer (30s)";
     ROBOTS: ' ' "robots" "" "Obey robots.txt: exit 77 for a URL that it forbids";
@@ -75,6 +80,7 @@ flags! {
     NETSCAPE: ' ' "netscape" "" "Write cookies.txt, as curl, wget and yt-dlp read it";
 }
 
+pub const PORTION: &[Flag] = &[MAX_CHARS, OFFSET];
 pub const PACING: &[Flag] = &[NO_PACE, MAX_WAIT, ROBOTS];
 pub const CONNECTION: &[Flag] = &[RESOLVE, PROXY, USER_AGENT, INSECURE, COOKIE_JAR, NO_COOKIES];
 pub const BROWSER: &[Flag] = &[HEADED, PROFILE, VIEWPORT];

@@ -6,10 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
+use super::options;
 use crate::cli::flags::*;
 use crate::cli::{Args, Flag};
 use crate::cookies::{Cookie, Import};
 use crate::failure::Failure;
+use crate::fetch::ACCEPT_MARKDOWN;
 use crate::http::{self, HeaderMap, HeaderValue, Method, Template, header};
 use crate::output::Console;
 use crate::text::input;
@@ -62,6 +64,9 @@ fn headers(args: &Args, has_body: bool) -> Result<HeaderMap> {
         flag.named_in(value.map_err(|_| anyhow!("it holds a control character")))
     };
     let mut headers = Template::default_headers();
+    if options::markdown_scope(args).is_some() {
+        headers.insert(header::ACCEPT, HeaderValue::from_static(ACCEPT_MARKDOWN));
+    }
     if has_body {
         let form = HeaderValue::from_static("application/x-www-form-urlencoded");
         headers.insert(header::CONTENT_TYPE, form);

@@ -55,6 +55,7 @@ fn request(args: &Args) -> Result<Request> {
     let is_list = urls.len() > 1 || args.has(&URLS);
     let skip_existing = args.has(&SKIP_EXISTING);
     let jobs = args.parse_last(&JOBS, jobs)?.unwrap_or(DEFAULT_JOBS);
+    let markdown = options::markdown_scope(args);
     let mistake = match () {
         () if urls.is_empty() && !is_list => Some("fetch needs a URL or --urls"),
         () if is_list && file.is_some() => Some("-o holds one body; give a list --output-dir"),
@@ -64,6 +65,9 @@ fn request(args: &Args) -> Result<Request> {
         () if folder.is_some() && file.is_none() && args.has(&HEAD) => {
             Some("-I has no body for --output-dir")
         }
+        () if markdown.is_none() && PORTION.iter().any(|flag| args.has(flag)) => {
+            Some("--max-chars and --offset cut --markdown or --main, and never a raw body")
+        }
         () => None,
     };
     mistake.map(Failure::usage).map_or(Ok(()), Err)?;
@@ -72,6 +76,8 @@ fn request(args: &Args) -> Result<Request> {
         json: args.has(&JSON),
         with_heads: args.has(&INCLUDE) || args.has(&HEAD),
         without_error_bodies: args.has(&FAIL),
+        markdown,
+        portion: options::portion(args)?,
     };
     if !is_list && (folder.is_none() || file.is_some()) {
         let file = file.map(|file| folder.unwrap_or_default().join(file));

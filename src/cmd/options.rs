@@ -1,6 +1,7 @@
 //! Options that several commands share.
 
 use std::env;
+use std::num::NonZero;
 use std::path::{self, Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
@@ -11,10 +12,11 @@ use crate::cli::Args;
 use crate::cli::flags::*;
 use crate::disk::Home;
 use crate::failure::Failure;
+use crate::markdown::Scope;
 use crate::net::{Network, Pin, Proxies};
 use crate::output::Console;
 use crate::pace::{Gate, Policy};
-use crate::text::{duration, excerpt};
+use crate::text::{Portion, duration, excerpt};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -80,6 +82,16 @@ fn plain_file(path: &Path) -> Result<PathBuf> {
 /// `None` under `--no-cookies`.
 pub fn wanted_jar_path(args: &Args) -> Result<Option<PathBuf>> {
     (!args.has(&NO_COOKIES)).then(|| jar_path(args)).transpose()
+}
+
+/// Which part of a page becomes Markdown, if any does.
+pub fn markdown_scope(args: &Args) -> Option<Scope> {
+    if args.has(&MAIN) { Some(Scope::Main) } else { args.has(&MARKDOWN).then_some(Scope::Whole) }
+}
+
+pub fn portion(args: &Args) -> Result<Portion> {
+    let max_chars = args.parse_last(&MAX_CHARS, count::<NonZero<usize>>)?.map(NonZero::get);
+    Ok(Portion { offset: args.parse_last(&OFFSET, count)?.unwrap_or(0), max_chars })
 }
 
 pub fn count<T: FromStr>(text: &str) -> Result<T> {

@@ -7,12 +7,14 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use url::Url;
 
+use super::readable::ContentType;
 use crate::http::{HeaderMap, Response, header};
+use crate::markdown::Scope;
 use crate::output::AtomicFile;
 use crate::page::Page;
-use crate::text::{address, one_line};
+use crate::text::{Portion, address, one_line};
 
-const LARGEST_JSON_BODY: usize = 64 << 20;
+const LARGEST_HELD_BODY: usize = 64 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Presentation {
@@ -21,6 +23,8 @@ pub struct Presentation {
     pub with_heads: bool,
     /// `-f`.
     pub without_error_bodies: bool,
+    pub markdown: Option<Scope>,
+    pub portion: Portion,
 }
 
 pub fn skipped(url: &Url, file: &Path) -> Page {
@@ -48,39 +52,70 @@ impl Presentation {
         let delivered = match file {
             // A 304 or a redirect that wasn't followed is no failure, and not the file either.
             Some(file) if !is_error && (status < 300 || self.with_heads) => {
-                save(&heads, response, file, page)
+                self.save(&heads, response, file, page)
             }
-            _ if self.json && wants_body => embed(response, page),
+            _ if self.json && wants_body => self.embed(response, page),
             None if !self.json => print(heads.as_bytes())
-                .and_then(|()| if wants_body { response.body.stream(print) } else { Ok(()) }),
+                .and_then(|()| if wants_body { self.write(response, page, print) } else { Ok(()) }),
             _ => Ok(()),
         };
         // What the server said matters more than the fate of its error page.
         if is_error { Ok(()) } else { delivered.with_context(|| address::brief(&url)) }
     }
-}
 
-fn save(heads: &str, response: Response, mut file: AtomicFile, page: &mut Page) -> Result<()> {
-    file.write(heads.as_bytes())?;
-    response.body.stream(|piece| file.write(piece))?;
-    page.file = Some(file.publish()?);
-    Ok(())
-}
-
-fn embed(response: Response, page: &mut Page) -> Result<()> {
-    let base64 = |bytes: &[u8]| Some(base64::engine::general_purpose::STANDARD.encode(bytes));
-    let bytes = response.body.into_start(LARGEST_JSON_BODY + 1)?;
-    ensure!(
-        bytes.len() <= LARGEST_JSON_BODY,
-        "the body is larger than the {} MiB that --json holds; use -o",
-        LARGEST_JSON_BODY >> 20
-    );
-    match String::from_utf8(bytes) {
-        Ok(text) if !text.contains('\0') => page.body = Some(text),
-        Ok(text) => page.body_base64 = base64(text.as_bytes()),
-        Err(binary) => page.body_base64 = base64(binary.as_bytes()),
+    fn save(
+        self,
+        heads: &str,
+        response: Response,
+        mut file: AtomicFile,
+        page: &mut Page,
+    ) -> Result<()> {
+        file.write(heads.as_bytes())?;
+        self.write(response, page, |piece| file.write(piece))?;
+        page.file = Some(file.publish()?);
+        Ok(())
     }
-    Ok(())
+
+    /// Streams the body to `write`, or gives it the Markdown.
+    fn write(
+        self,
+        response: Response,
+        page: &mut Page,
+        mut write: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        if self.markdown.is_none() {
+            return response.body.stream(write);
+        }
+        self.embed(response, page)?;
+        let mut markdown = page.markdown.take().unwrap_or_default();
+        if !markdown.is_empty() && !markdown.ends_with('\n') {
+            markdown.push('\n');
+        }
+        write(markdown.as_bytes())
+    }
+
+    fn embed(self, response: Response, page: &mut Page) -> Result<()> {
+        let (kind, bytes) = (
+            ContentType::of(&response.head.headers),
+            response.body.into_start(LARGEST_HELD_BODY + 1)?,
+        );
+        let limit = LARGEST_HELD_BODY >> 20;
+        ensure!(
+            bytes.len() <= LARGEST_HELD_BODY,
+            "the body is larger than the {limit} MiB that --json and --markdown hold; use -o alone"
+        );
+        if let Some(scope) = self.markdown {
+            page.markdown = Some(kind.markdown(&bytes, &response.verdict.url, scope)?);
+            page.cut(self.portion);
+        } else {
+            page.body = kind.text(&bytes);
+            page.body_base64 = page
+                .body
+                .is_none()
+                .then(|| base64::engine::general_purpose::STANDARD.encode(bytes));
+        }
+        Ok(())
+    }
 }
 
 /// Every hop's status line and headers, as curl prints them.

@@ -19,6 +19,7 @@ use super::lane::{Lane, ListedUrl};
 use super::names;
 use super::schedule::{Schedule, Urgency};
 use super::tally::Tally;
+use crate::disk;
 use crate::failure::{Exit, Failure, Reach};
 use crate::http::{Fetcher, Load, Progress, Response};
 use crate::output::{AtomicFile, Printer, interrupt};
@@ -217,7 +218,12 @@ impl List {
     }
 
     fn file_for(&self, url: &Url) -> Option<PathBuf> {
-        Some(self.options.folder.as_ref()?.join(names::file_for(url)))
+        let file = self.options.folder.as_ref()?.join(names::file_for(url));
+        Some(if self.options.presentation.markdown.is_some() {
+            disk::beside(&file, "md")
+        } else {
+            file
+        })
     }
 
     fn deliver(

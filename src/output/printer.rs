@@ -27,7 +27,7 @@ impl Printer {
     }
 
     pub fn print(&self, mut page: Page) -> Result<Exit> {
-        if page.text.is_some() || page.html.is_some() {
+        if page.text.is_some() || page.html.is_some() || page.markdown.is_some() {
             page.refuse_sign_in_page();
         } else if let (Some(signed_out), None) = (page.signed_out(), &page.failure) {
             // A verb that only navigates may go on to sign in.
@@ -36,6 +36,9 @@ impl Printer {
         if !self.json {
             for text in take_plain(&mut page) {
                 self.console.suspended(|| print(text))?;
+            }
+            if let Some(offset) = page.next_offset {
+                self.console.warn(&format!("there is more; --offset {offset} gives it"));
             }
         }
         let mut exit = Exit::Done;
@@ -65,7 +68,8 @@ fn take_plain(page: &mut Page) -> Vec<String> {
     let tabs = page.tabs.iter().flatten().map(|TabInfo { tab, current, url, title }| {
         format!("{} {tab} {url} {}", if *current { '*' } else { ' ' }, one_line(title))
     });
-    let asked = [page.text.take(), page.html.take(), page.snapshot.take(), value];
+    let asked =
+        [page.text.take(), page.html.take(), page.markdown.take(), page.snapshot.take(), value];
     let mut texts: Vec<_> = asked.into_iter().flatten().chain(tabs).collect();
     if let (Some(url), Some(title), []) = (&page.final_url, &page.title, &texts[..]) {
         let status = page.status.map_or("-".into(), |status| status.to_string());

@@ -4,6 +4,9 @@ pub mod address;
 pub mod date;
 pub mod duration;
 pub mod input;
+mod portion;
+
+pub use portion::Portion;
 
 use std::borrow::Cow;
 use std::fmt::Write;

@@ -17,6 +17,7 @@ mod lists;
 mod log;
 mod nginx;
 mod proxies;
+mod reading;
 mod redirects;
 mod refusals;
 mod robots;
