@@ -56,7 +56,7 @@ pub struct Tally {
     /// The longest window.
     #[serde(rename = "kept_for_us", with = "micros")]
     kept_for: Duration,
-    /// Every load ever counted, and how many more are worth a sync.
+    /// Every load ever confirmed, and how many more are worth a sync.
     total: u64,
     sync_every: u32,
 }
@@ -93,12 +93,14 @@ impl Tally {
         });
         self.batches.push((sent, 1));
         self.kept_for = limits.iter().map(|budget| budget.window).max().unwrap_or_default();
-        (self.total, self.sync_every) = (self.total.saturating_add(1), batch_at(now).unwrap_or(1));
+        self.sync_every = batch_at(now).unwrap_or(1);
         sent
     }
 
-    /// The load counted at `sent` may have reached the server as late as now.
-    pub fn postpone(&mut self, sent: Moment, now: Moment) {
+    /// The load counted at `sent` is over, and may have reached the server as late as now. Only now is
+    /// it worth a sync, which would otherwise come between its turn and its sending.
+    pub fn confirm(&mut self, sent: Moment, now: Moment) {
+        self.total = self.total.saturating_add(1);
         self.batches
             .iter_mut()
             .filter(|(at, _)| *at >= sent)
@@ -120,7 +122,8 @@ impl Tally {
 
     /// Whether losing what has been counted since `synced` would cost a hundredth of a budget.
     pub fn is_well_past(&self, synced: Option<&Self>) -> bool {
-        self.total.abs_diff(synced.map_or(0, |synced| synced.total)) >= self.sync_every.into()
+        self.total.abs_diff(synced.map_or(0, |synced| synced.total))
+            >= self.sync_every.max(1).into()
     }
 }
 

@@ -34,7 +34,7 @@ impl Chain<'_> {
         if redirects || verdict.block().is_some() || self.first().is_for_robots() {
             return verdict;
         }
-        let turned_away = self.turned_away();
+        let turned_away = self.turned_away().filter(|_| self.is_sign_in(self.last));
         verdict.sign_in = turned_away.is_some();
         let refusal = match turned_away {
             Some(index) => Some((index, Trigger::SignIn)),
@@ -58,13 +58,23 @@ impl Chain<'_> {
         self.last.is_load()
     }
 
-    /// If the chain has landed on a sign-in page, the last request that wasn't for one.
+    /// A chain that is given up after it has reached a sign-in page was turned away all the same.
+    pub fn abandon(&self) {
+        if let Some(index) = self.turned_away() {
+            self.refuse(index, Cause { status: 302, trigger: Trigger::SignIn });
+        }
+    }
+
+    fn is_sign_in(&self, hop: &Request) -> bool {
+        let first = self.first();
+        first.access == Access::Read
+            && !first.is_for_robots()
+            && sign_in::has_landed(&first.url, &hop.url, &self.context.policy)
+    }
+
+    /// The request that first sent the chain to a sign-in page.
     fn turned_away(&self) -> Option<usize> {
-        let (first, policy) = (self.earlier.first()?, &self.context.policy);
-        let has_landed =
-            first.access == Access::Read && sign_in::has_landed(&first.url, &self.last.url, policy);
-        let is_sign_in = |request: &Request| sign_in::is_sign_in_page(&request.url, policy);
-        has_landed.then(|| self.earlier.iter().take_while(|hop| !is_sign_in(hop)).count() - 1)
+        self.earlier.iter().chain([self.last]).skip(1).position(|hop| self.is_sign_in(hop))
     }
 
     fn raise(&self, signal: Signal) -> Pause {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::context::Context;
+use super::judge::Chain;
 use super::moment::Moment;
 use super::queue::{Delay, LEASE, TicketId};
 use super::report::{Error, Event, Reason, Wait};
@@ -154,8 +155,8 @@ impl Place {
     }
 
     /// A request that needs no turn takes no lock either. `None` if it has to queue.
-    fn look_past_queue(&self) -> Option<Result<Look, Error>> {
-        let Self { context, request, .. } = self;
+    fn look_past_queue(&mut self) -> Option<Result<Look, Error>> {
+        let Self { context, request, .. } = &*self;
         let needs_turn = request.gap_before().is_some() || request.budgets.is_some();
         if self.is_queued || (needs_turn && !self.has_had_turn) {
             return None;
@@ -166,12 +167,26 @@ impl Place {
         let is_of_action = self.shared_turn.as_ref().is_some_and(|turn| turn.verdict.is_none());
         let is_spaced =
             request.writes() && !is_of_action && !rules.interval(&request.origin, now).is_zero();
+        if self.keeps_longer_gap_than_its_chain()
+            && state.queue.is_within(request.gap_before()?.min, now)
+        {
+            self.ticket = None;
+            return None;
+        }
         let is_braked = is_spaced || rules.deadline(&request.origin, now).is_some();
         (request.access == Access::Part || !is_braked).then(|| {
             let deadline = context.check(request, None, &state, now)?;
             let delay = deadline.as_ref().map(|(until, _)| Delay::of(*until - now));
             Ok(Look { now, deadline, delay, ..Look::default() })
         })
+    }
+
+    /// Then the chain's turn kept too short a gap for this hop's host.
+    fn keeps_longer_gap_than_its_chain(&self) -> bool {
+        let least_gap = |request: &Request| request.gap_before().map(|window| window.min);
+        let served = self.earlier.iter().chain(self.shared_turn.as_ref().map(|turn| &turn.request));
+        least_gap(&self.request)
+            > served.filter(|it| it.site == self.request.site).filter_map(least_gap).max()
     }
 
     fn look_in_queue(&mut self) -> Result<Look, Error> {
@@ -245,6 +260,7 @@ impl Place {
 
 impl Drop for Place {
     fn drop(&mut self) {
+        Chain { context: &self.context, earlier: &self.earlier, last: &self.request }.abandon();
         if let Some(ticket) = self.ticket.filter(|_| self.is_queued) {
             self.context.try_update(&self.request.site, |state, _| state.queue.leave(ticket));
         }

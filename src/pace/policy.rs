@@ -93,7 +93,7 @@ impl Policy {
         let named = self.own(url, asks_for_pacing).map(|(suffix, ())| suffix.len());
         let exempted = self.exempt.iter().filter(|suffix| is_under(host, suffix)).map(String::len);
         let exempted = exempted.chain(site::is_local(host).then_some(0)).max();
-        !address::is_web(url) || exempted.is_some_and(|length| Some(length) >= named)
+        !address::is_web(url) || exempted.is_some_and(|length| Some(length) > named)
     }
 
     /// The mean gap between loads of the URL.

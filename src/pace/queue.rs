@@ -247,6 +247,11 @@ impl Queue {
         counted.max(self.tickets.len())
     }
 
+    /// Whether the last load was answered less than `gap` ago.
+    pub fn is_within(&self, gap: Duration, now: Moment) -> bool {
+        self.last_load.is_some_and(|load| now - load.at < gap)
+    }
+
     /// When the gap after the last load ends.
     pub fn next_turn(&self) -> Option<Moment> {
         self.in_flight.or(self.last_load).map(|load| load.at + load.gap)

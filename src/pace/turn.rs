@@ -67,10 +67,13 @@ impl Turn {
         status: u16,
         headers: impl IntoIterator<Item = (N, V)>,
     ) -> Verdict {
-        let chain = Chain { context: &self.context, earlier: &self.earlier, last: &self.request };
-        let verdict = chain.judge(status, headers);
+        let verdict = self.chain().judge(status, headers);
         self.log(Some(status));
         self.verdict.insert(verdict).clone()
+    }
+
+    fn chain(&self) -> Chain<'_> {
+        Chain { context: &self.context, earlier: &self.earlier, last: &self.request }
     }
 
     fn log(&self, status: Option<u16>) {
@@ -97,6 +100,9 @@ impl Turn {
             return Duration::ZERO;
         }
         let Self { context, request, ticket, counted, .. } = &*self;
+        if self.verdict.as_ref().is_none_or(|verdict| verdict.redirects) {
+            self.chain().abandon();
+        }
         let gap = request.gap_after().unwrap_or_default().draw();
         if ticket.is_some()
             || request.gap_after().is_some()
@@ -106,7 +112,7 @@ impl Turn {
                 state.queue.finish(request, *ticket, gap, now);
                 state.queue.longest_gap = context.policy.longest_gap(&request.site);
                 if let Some((budgets, sent)) = request.budgets.as_ref().zip(*counted) {
-                    state.brakes.tally(budgets).postpone(sent, now);
+                    state.brakes.tally(budgets).confirm(sent, now);
                 }
             });
         }

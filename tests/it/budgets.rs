@@ -136,5 +136,8 @@ fn a_bad_settings_file_is_named_by_its_line_and_nothing_is_sent() {
     ] {
         command.arg("--no-pace").run().exits(2).says("config.toml: line 4: bugdet: unknown key");
     }
+    fs::remove_file(user.path("state/config.toml")).unwrap();
+    std::os::unix::fs::symlink("moved", user.path("state/config.toml")).unwrap();
+    user.fetch(&[&url]).run().exits(2).says("broken link");
     assert!(server.arrivals().is_empty());
 }

@@ -46,6 +46,18 @@ fn an_exempt_host_lends_no_turn_to_a_paced_one() {
 }
 
 #[test]
+fn a_hop_keeps_its_own_hosts_longer_gap() {
+    let server = redirecting();
+    let url = server.url("/to/www.example.com/");
+    User::of(&server)
+        .fetch(&[&url, &url, &url])
+        .env("HARNERY_PACE_SITES", "www.example.com=500ms")
+        .run()
+        .ok();
+    assert_apart(&server.arrivals_at("www.example.com"), ms(500));
+}
+
+#[test]
 fn an_origin_that_leads_to_a_paused_one_is_paused_with_it() {
     for is_known_already in [false, true] {
         let server = redirecting();

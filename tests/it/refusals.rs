@@ -174,6 +174,24 @@ fn a_list_stops_when_its_session_expires_and_resumes_after_a_sign_in() {
 }
 
 #[test]
+fn a_list_that_never_gets_as_far_as_the_sign_in_page_stops_too() {
+    for robots in ["User-agent: *\nDisallow: /login", ""] {
+        let server = Server::new(move |request| match request.path.as_str() {
+            "/robots.txt" => Reply::ok(robots),
+            "/login" => Reply::redirect(302, "/round"),
+            _ => Reply::redirect(302, "/login"),
+        });
+        let user = User::of(&server);
+        user.fetch(&["--robots", "--max-wait", "1"])
+            .args(vec![server.url("/page"); 12])
+            .run()
+            .exits(75)
+            .says("sign in");
+        assert_eq!(server.paths().iter().filter(|path| *path == "/page").count(), 3);
+    }
+}
+
+#[test]
 fn a_sign_in_page_is_never_the_result_but_can_be_signed_in_on() {
     let server = members_site(Arc::default());
     let home = server.url("/home");

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+use url::Url;
 
 use crate::pace::budget::Budget;
 use crate::pace::policy::{HostPolicy, Policy, SignInPaths};
-use crate::pace::site::parse_host;
+use crate::pace::site::{parse_host, public_suffix};
 use crate::pace::window::Window;
 use crate::text::{duration, excerpt, input};
 
@@ -29,6 +30,15 @@ pub fn apply(text: &str, policy: &mut Policy) -> Result<()> {
                     for (key, value) in table {
                         file.at(key, |key| set_for_host(key, value.get_ref(), &mut own))?;
                     }
+                    let spans_sites =
+                        public_suffix(&host).is_some_and(|it| it.is_known() && it == &*host);
+                    file.at(name, |_| {
+                        ensure!(
+                            !spans_sites || own.budgets.is_none(),
+                            "it is many sites, and a budget is for one"
+                        );
+                        Ok(())
+                    })?;
                     hosts.insert(host, own);
                 }
             }
@@ -87,25 +97,24 @@ fn site_table<'a, 'b>(
 }
 
 fn set_for_host(key: &str, value: &DeValue, own: &mut HostPolicy) -> Result<()> {
-    let path = |path: &str| {
-        ensure!(
-            path.starts_with('/') && path != "/",
-            "'{}' is not a path such as /members/gate",
-            excerpt(path)
-        );
-        Ok(path.to_owned())
-    };
     match (key, value.as_bool()) {
         ("gap", _) => own.window = Some(Window::parse(text(value)?)?),
         ("budget", _) => own.budgets = Some(list(value, Budget::parse)?),
         ("robots", _) => own.robots = Some(switch(value)?),
         ("sign_in", Some(false)) => own.sign_in = Some(SignInPaths::None),
         ("sign_in", Some(true)) => own.sign_in = Some(SignInPaths::UsualAnd(Vec::new())),
-        ("sign_in", None) => own.sign_in = Some(SignInPaths::UsualAnd(list(value, path)?)),
+        ("sign_in", None) => own.sign_in = Some(SignInPaths::UsualAnd(list(value, sign_in_path)?)),
         ("max_wait" | "exempt" | "log", _) => bail!("it belongs above the first [site] table"),
         _ => bail!("unknown key; a site's keys are gap, budget, robots and sign_in"),
     }
     Ok(())
+}
+
+/// As a URL spells it.
+fn sign_in_path(path: &str) -> Result<String> {
+    let is_path = path.starts_with('/') && path != "/" && !path.contains(['?', '#']);
+    ensure!(is_path, "'{}' is not a path such as /members/gate, without a query", excerpt(path));
+    Ok(Url::parse(&format!("https://example.com{path}"))?.path().into())
 }
 
 /// A string, or a number of seconds without its quotes.

@@ -5,7 +5,7 @@ mod file;
 mod tests;
 mod variables;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::policy::Policy;
 use super::report::Error;
@@ -18,7 +18,9 @@ impl Policy {
     pub fn from_env() -> Result<Self, Error> {
         let read = || {
             let path = Home::from_env()?.settings;
-            let bytes = disk::read(&path)?.unwrap_or_default();
+            let bytes = disk::read(&path)?;
+            ensure!(bytes.is_some() || !path.is_symlink(), "{} is a broken link", path.display());
+            let bytes = bytes.unwrap_or_default();
             let mut policy = Self::default();
             file::apply(&input::decode(&bytes), &mut policy)
                 .with_context(|| path.display().to_string())?;

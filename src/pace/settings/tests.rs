@@ -156,6 +156,7 @@ fn a_mistake_in_the_file_is_named_with_its_line() {
         ("[site.example.com]", "example: a site's table is written"),
         ("site = { \"a.com\" = { budget = [200] } }", "budget: '200' is not a budget"),
         ("site = { \"a.com\" = { sign_in = \"gate\" } }", "sign_in: 'gate' is not a path"),
+        ("site = { \"github.io\" = { budget = \"1/1d\" } }", "github.io: it is many sites"),
         ("site = { \"a.com\" = {}, \"A.com.\" = {} }", "a.com: a.com has two tables"),
     ] {
         let message =

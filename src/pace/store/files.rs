@@ -74,7 +74,9 @@ impl FileStore {
         if has_changed {
             changed_at = now.max(changed_at + Duration::from_micros(1));
         }
-        let is_due = state.brakes.outdate(&lasting.map(|copy| copy.brakes).unwrap_or_default());
+        let lasting = lasting.map(|copy| copy.brakes).unwrap_or_default();
+        let is_due = state.brakes.outdate(&lasting);
+        let is_own_to_sync = state.brakes.rules != before.rules || !before.outdate(&lasting);
         let saved = SavedBrakes::new(state.brakes, changed_at);
 
         let file = QueueFile { queue: state.queue, saved: Some(saved.clone()) };
@@ -84,7 +86,7 @@ impl FileStore {
         }
         // The lock is free by now, so a slow sync holds nobody. A copy that an earlier process
         // failed to make is made too, if nobody else is at it.
-        let patience = if has_changed { SYNC_PATIENCE } else { Duration::ZERO };
+        let patience = if is_own_to_sync { SYNC_PATIENCE } else { Duration::ZERO };
         let synced = if is_due { files.write_rules(&saved, patience) } else { Ok(()) };
 
         shared.map_err(|error| {
@@ -92,9 +94,8 @@ impl FileStore {
             let kind = if is_full { StoreErrorKind::Full } else { StoreErrorKind::Unshared };
             StoreError { kind, message: format!("cannot write {}: {error}", files.queue.display()) }
         })?;
-        synced.map_err(|error| StoreError {
-            kind: StoreErrorKind::Unsynced,
-            message: format!("{error:#}"),
+        synced.or_else(|error| if is_own_to_sync { Err(error) } else { Ok(()) }).map_err(|error| {
+            StoreError { kind: StoreErrorKind::Unsynced, message: format!("{error:#}") }
         })
     }
 }
