@@ -27,6 +27,10 @@ const PACE_VARIABLES: Entries = &[
     ("HARNERY_PACE_EXEMPT", "More host suffixes that need no gap, separated by commas."),
     ("HARNERY_PACE", "off, 0, false or no skips the gap. Pauses and budgets still hold."),
     ("HARNERY_PACE_MAX_WAIT", "The default for --max-wait."),
+    (
+        "HARNERY_STORE",
+        "A Redis or Valkey server, as redis://HOST or rediss://HOST, through which machines share the gate.",
+    ),
 ];
 
 const PROXY_VARIABLES: Entries = &[(
@@ -47,7 +51,7 @@ const SESSION_VARIABLES: Entries = &[("HARNERY_SESSION", "The default for --name
 pub const FILES: Entries = &[
     (
         "~/.config/harnery/config.toml",
-        "Settings for every process: gap, max_wait, exempt, log and robots, and under \
+        "Settings for every process: gap, max_wait, exempt, log, robots and store, and under \
          [site.\"example.com\"] its own gap, budget, robots and sign_in. A flag beats a variable, \
          which beats the file.",
     ),

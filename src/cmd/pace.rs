@@ -24,7 +24,7 @@ pub fn forget(args: &Args, console: &Console) -> Result<()> {
     if scopes.is_empty() {
         scopes.push(Scope::All);
     }
-    let gate = options::gate(Policy::default(), console)?;
+    let gate = options::gate(Policy::from_env()?, console)?;
     let mut dropped = Vec::new();
     for scope in &scopes {
         let forgotten = gate.forget(scope)?;

@@ -120,6 +120,14 @@ impl Tally {
         self.batches.last().is_none_or(|(at, _)| now - *at >= self.kept_for)
     }
 
+    pub fn moments(&mut self) -> impl Iterator<Item = &mut Moment> {
+        self.batches.iter_mut().map(|(at, _)| at)
+    }
+
+    pub fn is_ahead_of(&self, other: Option<&Self>) -> bool {
+        other.is_none_or(|other| self.total > other.total)
+    }
+
     /// Whether losing what has been counted since `synced` would cost a hundredth of a budget.
     pub fn is_well_past(&self, synced: Option<&Self>) -> bool {
         self.total.abs_diff(synced.map_or(0, |synced| synced.total))

@@ -87,7 +87,9 @@ impl Context {
             Some(damage) if request.writes() || budgets.is_some() => {
                 return Err(Error::RulesDamaged(damage.clone()));
             }
-            Some(damage) => self.warn(format!("{damage}; reading on without its rules")),
+            Some(damage) => self.warn(format!(
+                "{damage}; reading on meanwhile, with the rules that this machine knows"
+            )),
             None => {}
         }
         let rules = self.rules(state);

@@ -17,6 +17,7 @@ use super::rule::Rule;
 use super::site::{self, Site};
 use super::store::Store;
 use super::store::files::FileStore;
+use super::store::shared::SharedStore;
 use super::turn::Turn;
 use super::waiter::Waiter;
 use crate::disk::Home;
@@ -35,7 +36,14 @@ impl Gate {
     /// A gate whose files are in `folder`, as `HARNERY_HOME` would put them.
     pub fn at(folder: impl Into<PathBuf>, policy: Policy) -> Self {
         let folder = folder.into();
-        Self::over(Arc::new(FileStore::new(folder.clone())), &folder, policy)
+        let store: Arc<dyn Store> = match policy.store.clone() {
+            Some(address) => {
+                let policy = policy.clone();
+                Arc::new(SharedStore::new(address, &folder, move |site| policy.is_local(site)))
+            }
+            None => Arc::new(FileStore::new(folder.clone())),
+        };
+        Self::over(store, &folder, policy)
     }
 
     /// The log and robots.txt stay in `folder`, wherever the store is.
@@ -46,7 +54,7 @@ impl Gate {
         Self(Context { store, policy, log, robots, listener, warned: Arc::default() })
     }
 
-    /// The same gate under another policy.
+    /// The same gate under another policy. It keeps its store.
     #[must_use]
     pub fn with_policy(self, policy: Policy) -> Self {
         Self(Context { policy: Arc::new(policy), ..self.0 })

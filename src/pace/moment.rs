@@ -1,6 +1,6 @@
 //! An instant that processes can share.
 
-use std::ops::{Add, Sub};
+use std::ops::{Add, Neg, Sub};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jiff::Timestamp;
@@ -18,8 +18,28 @@ impl Moment {
         Self::EPOCH + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
     }
 
-    pub fn micros(self) -> u64 {
-        self.0
+    /// The same instant by another clock. [`Self::EPOCH`] stands for never, and stays.
+    pub fn shifted(self, skew: Skew) -> Self {
+        if self == Self::EPOCH { self } else { Self(self.0.saturating_add_signed(skew.0)) }
+    }
+}
+
+/// How many microseconds one clock is ahead of another.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Skew(i64);
+
+impl Skew {
+    /// From two readings of one instant.
+    pub fn between(own: Moment, other: Moment) -> Self {
+        Self(other.0.wrapping_sub(own.0).cast_signed())
+    }
+}
+
+impl Neg for Skew {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self(self.0.saturating_neg())
     }
 }
 

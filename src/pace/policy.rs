@@ -8,6 +8,7 @@ use url::Url;
 
 use super::budget::{Budget, Budgets};
 use super::site::{self, Site};
+use super::store::shared::ServerAddress;
 use super::window::Window;
 use crate::text::{address, is_under};
 
@@ -22,6 +23,8 @@ pub struct Policy {
     pub(super) max_wait: Duration,
     pub(super) robots: bool,
     pub(super) logs: bool,
+    /// The server of a gate that several machines share.
+    pub(super) store: Option<ServerAddress>,
     /// What the log calls the caller.
     pub(crate) command: String,
     /// A person is at the window, who is held only by what a server stated and by budgets.
@@ -54,6 +57,7 @@ impl Default for Policy {
             max_wait: Duration::from_secs(30),
             robots: false,
             logs: true,
+            store: None,
             command: "library".into(),
             is_for_person: false,
         }
@@ -94,6 +98,11 @@ impl Policy {
         let exempted = self.exempt.iter().filter(|suffix| is_under(host, suffix)).map(String::len);
         let exempted = exempted.chain(site::is_local(host).then_some(0)).max();
         !address::is_web(url) || exempted.is_some_and(|length| Some(length) > named)
+    }
+
+    /// Whether the site is exempt by default and no setting names it, as with `localhost`.
+    pub(super) fn is_local(&self, site: &Site) -> bool {
+        site::is_local(site.as_str()) && self.hosts_of(site).next().is_none()
     }
 
     /// The mean gap between loads of the URL.

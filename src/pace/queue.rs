@@ -25,14 +25,14 @@ const KEPT_TICKETS: usize = 64;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TicketId {
     /// It keeps its meaning when the queue is lost.
-    at: Moment,
+    pub at: Moment,
     /// It tells how far apart two places are.
     count: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Ticket {
-    id: TicketId,
+pub struct Ticket {
+    pub id: TicketId,
     origin: Origin,
     renewed: Moment,
     /// The deadline that its holder last saw, which may be that of a budget.
@@ -54,9 +54,9 @@ struct LoadTime {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Queue {
-    newest: TicketId,
+    pub newest: TicketId,
     /// In order of id.
-    tickets: Vec<Ticket>,
+    pub tickets: Vec<Ticket>,
     /// When the load left that still awaits its response headers.
     in_flight: Option<LoadTime>,
     /// When the last load got them.
@@ -97,8 +97,8 @@ impl Queue {
         now: Moment,
     ) -> TicketId {
         if id.is_some() && self.newest == TicketId::default() {
-            // The queue was lost, and with it a load that may have only just left.
-            self.last_load = Some(LoadTime { ticket: None, at: now, gap: Duration::ZERO });
+            // The queue was lost.
+            self.assume_a_recent_load(now);
         }
         self.expire(now);
         let at = now.max(self.newest.at + Duration::from_micros(1));
@@ -119,6 +119,28 @@ impl Queue {
             !same_line || in_line <= KEPT_TICKETS
         });
         id
+    }
+
+    /// For a queue that may have missed a load which has only just left.
+    pub fn assume_a_recent_load(&mut self, now: Moment) {
+        self.last_load.get_or_insert(LoadTime { ticket: None, at: now, gap: Duration::ZERO });
+    }
+
+    /// Takes over another queue's last load, if that is the later.
+    pub fn absorb(&mut self, other: &Self) {
+        self.last_load =
+            self.last_load.into_iter().chain(other.last_load).max_by_key(|load| load.at);
+    }
+
+    pub fn moments(&mut self) -> impl Iterator<Item = &mut Moment> {
+        let tickets = self
+            .tickets
+            .iter_mut()
+            .flat_map(|it| [&mut it.id.at, &mut it.renewed, &mut it.held_until]);
+        let loads = self.in_flight.iter_mut().chain(&mut self.last_load);
+        let loads = loads
+            .flat_map(|load| load.ticket.iter_mut().map(|id| &mut id.at).chain([&mut load.at]));
+        tickets.chain(loads).chain(self.last_writes.values_mut()).chain([&mut self.newest.at])
     }
 
     /// What holds a request that has joined. `None` if it is time.
@@ -227,10 +249,6 @@ impl Queue {
 
     pub fn leave(&mut self, id: TicketId) {
         self.tickets.retain(|ticket| ticket.id != id);
-    }
-
-    pub fn drop_tickets(&mut self) {
-        self.tickets.clear();
     }
 
     /// Drops the gap, and says whether there was one. Waiters keep their places.

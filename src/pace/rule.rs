@@ -140,6 +140,13 @@ impl Rule {
         self.inferred = later(self.inferred, other.inferred);
     }
 
+    pub fn moments(&mut self) -> impl Iterator<Item = &mut Moment> {
+        let deadlines = self.stated.iter_mut().chain(&mut self.inferred).map(|it| &mut it.until);
+        deadlines
+            .chain(self.run.iter_mut().map(|run| &mut run.latest))
+            .chain([&mut self.blocked_at])
+    }
+
     /// Requests that were already under way when the first was refused are one offence.
     fn growth(&self, now: Moment) -> u32 {
         if self.deadline(now).is_some() { 1 } else { 2 }

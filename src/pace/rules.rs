@@ -74,9 +74,17 @@ impl Rules {
         }
     }
 
+    /// Puts back `original`'s version of each rule that is still as it is in `before`.
+    pub fn revert_unchanged(&mut self, before: &Self, original: &Self) {
+        let revert = |rule: Rule| {
+            if before.0.contains(&rule) { original.of(&rule.origin).cloned() } else { Some(rule) }
+        };
+        self.0 = self.0.drain(..).filter_map(revert).collect();
+    }
+
     /// Keeps the stricter of each brake.
-    pub fn merge(&mut self, others: &[Rule], now: Moment) {
-        for other in others.iter().filter(|other| !other.is_spent(now)) {
+    pub fn merge<'a>(&mut self, others: impl IntoIterator<Item = &'a Rule>, now: Moment) {
+        for other in others.into_iter().filter(|other| !other.is_spent(now)) {
             let rule = self.entry(&other.origin, now);
             rule.adopt_deadlines(other);
             if other.interval(now) > rule.interval(now) {

@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::budget::{Budget, Budgets, Tally};
-use super::moment::Moment;
+use super::moment::{Moment, Skew};
 use super::queue::Queue;
+use super::rule::Rule;
 use super::rules::Rules;
 
 #[derive(Clone, Debug, Default)]
@@ -27,6 +28,30 @@ impl SiteState {
         self.queue.is_spent(now, idle)
             && self.brakes.rules.live(now).next().is_none()
             && self.brakes.tallies.values().all(|tally| tally.is_spent(now))
+    }
+
+    /// Moves every time in it to another clock.
+    pub fn shift(&mut self, skew: Skew) {
+        let Brakes { rules, tallies } = &mut self.brakes;
+        let moments = self.queue.moments().chain(rules.iter_mut().flat_map(Rule::moments));
+        moments
+            .chain(tallies.values_mut().flat_map(Tally::moments))
+            .for_each(|at| *at = at.shifted(skew));
+    }
+
+    /// Takes in another store's rules and last load.
+    pub fn absorb(&mut self, other: &Self, now: Moment) {
+        self.queue.absorb(&other.queue);
+        self.brakes.rules.merge(other.brakes.rules.live(now), now);
+    }
+
+    pub fn has_something_to_pass_on(&self) -> bool {
+        self.queue.next_turn().is_some() || self.brakes.rules != Rules::default()
+    }
+
+    pub fn drop_what_was_passed_on(&mut self, passed: &Self) {
+        self.queue.forget();
+        self.brakes.rules.revert_unchanged(&passed.brakes.rules, &Rules::default());
     }
 }
 
@@ -54,10 +79,10 @@ impl Brakes {
 
     /// Whether they have moved on from their lasting copy by enough to replace it.
     pub fn outdate(&self, lasting: &Self) -> bool {
-        self.rules != lasting.rules
-            || self
-                .tallies
-                .iter()
-                .any(|(host, tally)| tally.is_well_past(lasting.tallies.get(host)))
+        self.rules != lasting.rules || self.has_counted_well_past(lasting)
+    }
+
+    pub fn has_counted_well_past(&self, copy: &Self) -> bool {
+        self.tallies.iter().any(|(host, tally)| tally.is_well_past(copy.tallies.get(host)))
     }
 }

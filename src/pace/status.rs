@@ -99,7 +99,7 @@ impl Gate {
             };
             (!is_blank || !status.budgets.is_empty()).then_some((site, status))
         };
-        sites.into_iter().filter_map(status).collect()
+        BTreeSet::from_iter(sites).into_iter().filter_map(status).collect()
     }
 
     pub(crate) fn forget(&self, scope: &Scope) -> Result<Forgotten> {
@@ -107,7 +107,9 @@ impl Gate {
         let (sites, origin) = match scope {
             Scope::All => {
                 forgotten.damaged_rules = store.discard_damaged(None)?;
-                (BTreeSet::from_iter(store.sites().0), None)
+                let (sites, damage) = store.sites();
+                damage.map_or(Ok(()), |damage| Err(anyhow!(damage)))?;
+                (BTreeSet::from_iter(sites), None)
             }
             Scope::Site(site) => ([site.clone()].into(), None),
             Scope::Origin(site, origin) => ([site.clone()].into(), Some(origin)),

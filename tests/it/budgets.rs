@@ -43,7 +43,7 @@ fn every_command_counts_and_nothing_lifts_a_budget() {
     user.fetch(&[&url]).run().ok();
 
     user.harnery(&["pace", "forget", "--all"]).run().ok();
-    fs::remove_dir_all(user.path("state/queues")).unwrap();
+    let _ = fs::remove_dir_all(user.path("state/queues"));
     let sent = server.arrivals().len();
     let refusal =
         user.fetch(&[&url, "--no-pace", "--json"]).run().exits(75).says("budget 5/1d").json();
@@ -66,7 +66,7 @@ fn every_command_counts_and_nothing_lifts_a_budget() {
 #[test]
 fn kills_a_cleared_cache_and_an_empty_environment_overdraw_nothing() {
     let server = Server::plain();
-    let user = User::of(&server);
+    let user = User::of(&server).on_files();
     user.write(
         ".config/harnery/config.toml",
         "gap = 0\n[site.\"example.com\"]\nbudget = \"60/1d\"",
@@ -92,7 +92,7 @@ fn kills_a_cleared_cache_and_an_empty_environment_overdraw_nothing() {
 #[test]
 fn a_load_that_cannot_be_counted_is_not_sent() {
     let server = Server::plain();
-    let user = with_budget(&server, r#""5/1d""#);
+    let user = with_budget(&server, r#""5/1d""#).on_files();
     user.write("state/rules/example.com.json", "{");
     user.fetch(&[&server.url("/")]).run().exits(1).says("damaged");
     fs::remove_dir_all(user.path("state/rules")).unwrap();
@@ -105,7 +105,7 @@ fn a_load_that_cannot_be_counted_is_not_sent() {
 #[test]
 fn the_file_sets_the_gap_for_a_process_with_no_variables() {
     let server = Server::plain();
-    let user = User::of(&server);
+    let user = User::of(&server).on_files();
     user.write("config/harnery/config.toml", "\u{feff}gap = \"400ms\"\r\n");
     for _ in 0..3 {
         let mut fetch = user.fetch(&[&server.url("/")]);

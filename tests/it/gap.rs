@@ -165,8 +165,8 @@ fn suspended_waiters_let_others_pass_and_resume_a_gap_apart() {
     let sleepers = queue_up(&user, &server, 0..4);
     {
         // Nobody is stopped while holding the lock, which is another test's subject.
-        let lock = std::fs::File::open(user.path("state/queues/example.com.json")).unwrap();
-        lock.lock().unwrap();
+        let lock = std::fs::File::open(user.path("state/queues/example.com.json"));
+        lock.iter().for_each(|lock| lock.lock().unwrap());
         sleepers.iter().for_each(|sleeper| sleeper.signal(Signal::STOP));
     }
     user.fetch(&[&server.url("/newcomer")]).run().ok();
@@ -179,7 +179,7 @@ fn suspended_waiters_let_others_pass_and_resume_a_gap_apart() {
 #[test]
 fn a_corrupt_queue_counts_as_empty() {
     let server = Server::plain();
-    let user = User::of(&server).gap(ENDLESS);
+    let user = User::of(&server).on_files().gap(ENDLESS);
     for junk in [&b"{\"version\":1,\"sit"[..], b"\xff\0", b"[]", b"{\"version\":9,\"sites\":{}}"] {
         user.write("state/queues/example.com.json", junk);
         user.fetch(&[&server.url("/")]).run().ok();
@@ -190,7 +190,7 @@ fn a_corrupt_queue_counts_as_empty() {
 fn a_stuck_lock_costs_a_warning_and_a_gap_but_no_deadline() {
     let server =
         Server::new(|request| if request.index == 1 { Reply::blocked("2") } else { Reply::ok("") });
-    let user = User::of(&server).gap(900);
+    let user = User::of(&server).on_files().gap(900);
     user.fetch(&[&server.url("/")]).run().ok();
     let lock = std::fs::File::open(user.path("state/queues/example.com.json")).unwrap();
     lock.lock().unwrap();
@@ -208,7 +208,7 @@ fn the_library_shares_the_gate_with_the_binary() {
     let server = Server::new(|request| {
         if request.host() == "example.org" { Reply::blocked("600") } else { Reply::ok("") }
     });
-    let user = User::of(&server).gap(ENDLESS);
+    let user = User::of(&server).on_files().gap(ENDLESS);
     user.fetch(&[&server.url("/")]).run().ok();
     user.fetch(&[&server.url_on("example.org", "/")]).run().exits(75);
 

@@ -15,6 +15,7 @@ mod gap;
 mod generate;
 mod lists;
 mod log;
+mod machines;
 mod nginx;
 mod proxies;
 mod reading;

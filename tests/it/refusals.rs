@@ -7,7 +7,7 @@ use crate::support::*;
 
 /// Fetches 15 URLs as one list, and with another server as a shell loop. Each must end with `code`.
 /// Returns what each server saw.
-fn list_and_loop(reply: fn(&Arrival) -> Reply, args: &[&str], code: i32) -> [Vec<Arrival>; 2] {
+fn list_and_loop(reply: Responder, args: &[&str], code: i32) -> [Vec<Arrival>; 2] {
     let shell_loop = "while read -r url; do harnery fetch \"$@\" \"$url\"; done < list";
     let runs = ["harnery fetch \"$@\" --urls list", shell_loop].map(|script| {
         let server = Server::new(reply);
@@ -45,7 +45,7 @@ fn refusals_slow_down_at_the_third_and_stop() {
 
 #[test]
 fn each_kind_of_block_stops_a_list_and_a_loop_for_as_long_as_it_says() {
-    let blocks: [(fn(&Arrival) -> Reply, &str); 6] = [
+    let blocks: [(Responder, &str); 6] = [
         (|_| Reply::status(999), "4"),
         (|_| Reply::status(430), "4"),
         (|_| Reply::status(202).header("x-amzn-waf-action", "challenge"), "4"),
@@ -83,7 +83,7 @@ fn what_is_no_run_of_refusals_costs_no_wait() {
     fn spent(reply: Reply) -> Reply {
         reply.header("X-RateLimit-Remaining", "0").header("X-RateLimit-Reset", "3000")
     }
-    let harmless: [(fn(&Arrival) -> Reply, i32); 4] = [
+    let harmless: [(Responder, i32); 4] = [
         (|request| Reply::status([403, 403, 200, 401, 403, 404][request.index % 6]), 22),
         (
             |request| {

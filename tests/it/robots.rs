@@ -65,7 +65,7 @@ fn each_answer_for_the_file_counts_as_the_rfc_says() {
             "#".repeat(20 << 20)
         ))
     }
-    let answers: [(fn(&Arrival) -> Reply, i32); 10] = [
+    let answers: [(Responder, i32); 10] = [
         (|_| Reply::status(404).body(RULES), 0),
         (|_| Reply::status(403), 0),
         (|_| Reply::status(500), 77),

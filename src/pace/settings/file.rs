@@ -10,6 +10,7 @@ use url::Url;
 use crate::pace::budget::Budget;
 use crate::pace::policy::{HostPolicy, Policy, SignInPaths};
 use crate::pace::site::{parse_host, public_suffix};
+use crate::pace::store::shared::ServerAddress;
 use crate::pace::window::Window;
 use crate::text::{duration, excerpt, input};
 
@@ -72,12 +73,13 @@ fn set(key: &str, value: &DeValue, policy: &mut Policy) -> Result<()> {
         "gap" => policy.window = Window::parse(text(value)?)?,
         "max_wait" => policy.max_wait = duration::parse(text(value)?)?,
         "exempt" => policy.exempt = list(value, parse_host)?,
+        "store" => policy.store = Some(ServerAddress::parse(text(value)?)?),
         "log" => policy.logs = switch(value)?,
         "robots" => policy.robots = switch(value)?,
         "site" | "budget" | "sign_in" => {
             bail!("it belongs in a table such as [site.\"example.com\"]")
         }
-        _ => bail!("unknown key; the keys are gap, max_wait, exempt, log, robots and site"),
+        _ => bail!("unknown key; the keys are gap, max_wait, exempt, log, robots, store and site"),
     }
     Ok(())
 }
@@ -104,7 +106,9 @@ fn set_for_host(key: &str, value: &DeValue, own: &mut HostPolicy) -> Result<()> 
         ("sign_in", Some(false)) => own.sign_in = Some(SignInPaths::None),
         ("sign_in", Some(true)) => own.sign_in = Some(SignInPaths::UsualAnd(Vec::new())),
         ("sign_in", None) => own.sign_in = Some(SignInPaths::UsualAnd(list(value, sign_in_path)?)),
-        ("max_wait" | "exempt" | "log", _) => bail!("it belongs above the first [site] table"),
+        ("max_wait" | "exempt" | "log" | "store", _) => {
+            bail!("it belongs above the first [site] table")
+        }
         _ => bail!("unknown key; a site's keys are gap, budget, robots and sign_in"),
     }
     Ok(())

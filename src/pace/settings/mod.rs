@@ -13,7 +13,7 @@ use crate::disk::{self, Home};
 use crate::text::input;
 
 impl Policy {
-    /// Reads the settings file and the `HARNERY_PACE*` variables. A bad value is an error that names
+    /// Reads the settings file and the variables. A bad value is an error that names
     /// its line or its variable.
     pub fn from_env() -> Result<Self, Error> {
         let read = || {

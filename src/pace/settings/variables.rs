@@ -1,4 +1,4 @@
-//! The `HARNERY_PACE*` variables.
+//! The `HARNERY_PACE*` variables, and `HARNERY_STORE`.
 
 use std::time::Duration;
 
@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::pace::policy::Policy;
 use crate::pace::site;
+use crate::pace::store::shared::ServerAddress;
 use crate::pace::window::Window;
 use crate::text::{duration, excerpt};
 
@@ -38,6 +39,8 @@ pub fn apply(variable: impl Fn(&str) -> Option<String>, policy: &mut Policy) -> 
     {
         policy.exempt = hosts;
     }
+    policy.store =
+        setting(&variable, "HARNERY_STORE", ServerAddress::parse)?.or(policy.store.take());
     policy.keeps_gap = setting(&variable, "HARNERY_PACE", on_or_off)?.unwrap_or(true);
     policy.max_wait =
         setting(&variable, "HARNERY_PACE_MAX_WAIT", duration::parse)?.unwrap_or(policy.max_wait);

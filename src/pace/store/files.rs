@@ -103,7 +103,7 @@ impl FileStore {
 /// On a full disk the tickets make room for the brakes. Their holders bring them back.
 fn write_in_place(locked: &LockedQueue, mut file: QueueFile) -> io::Result<()> {
     locked.write(&file).or_else(|_| {
-        file.queue.drop_tickets();
+        file.queue.tickets.clear();
         locked.write(&file)
     })
 }

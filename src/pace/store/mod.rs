@@ -4,6 +4,7 @@ pub mod files;
 mod first_release;
 #[cfg(test)]
 pub mod memory;
+pub mod shared;
 mod site_files;
 mod sweep;
 

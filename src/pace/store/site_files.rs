@@ -54,6 +54,18 @@ impl QueueFile {
     }
 }
 
+pub fn file_name(site: &Site) -> String {
+    // No real site has a name that this changes.
+    format!("{:.200}.json", site.as_str().replace(['/', '\0'], "_"))
+}
+
+/// The sites that have a file in the folder.
+pub fn sites_in(folder: &Path) -> impl Iterator<Item = Site> + use<> {
+    let site =
+        |file: fs::DirEntry| Some(Site::named(file.file_name().to_str()?.strip_suffix(".json")?));
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(site)
+}
+
 pub struct SiteFiles {
     pub queue: PathBuf,
     pub rules: PathBuf,
@@ -61,18 +73,15 @@ pub struct SiteFiles {
 
 impl SiteFiles {
     pub fn of(folder: &Path, site: &Site) -> Self {
-        // No real site has a name that this changes.
-        let name = format!("{:.200}.json", site.as_str().replace(['/', '\0'], "_"));
+        let name = file_name(site);
         let [queue, rules] = FOLDERS.map(|kind| folder.join(kind).join(&name));
         Self { queue, rules }
     }
 
     pub fn sites_in(folder: &Path) -> Vec<Site> {
-        let entries = FOLDERS.iter().flat_map(|kind| fs::read_dir(folder.join(kind))).flatten();
-        let site = |entry: io::Result<fs::DirEntry>| {
-            Some(Site::named(entry.ok()?.file_name().to_str()?.strip_suffix(".json")?))
-        };
-        entries.filter_map(site).collect::<BTreeSet<_>>().into_iter().collect()
+        BTreeSet::from_iter(FOLDERS.iter().flat_map(|kind| sites_in(&folder.join(kind))))
+            .into_iter()
+            .collect()
     }
 
     /// The queue's file, without its lock. A damaged one counts as empty.

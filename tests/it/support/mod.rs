@@ -2,6 +2,7 @@
 
 pub mod certificate;
 mod process;
+mod redis;
 mod reply;
 #[cfg(target_os = "linux")]
 mod screen;
@@ -9,10 +10,11 @@ mod server;
 mod user;
 
 pub use process::{Running, Start};
+pub use redis::Redis;
 pub use reply::Reply;
 #[cfg(target_os = "linux")]
 pub use screen::Screen;
-pub use server::{Arrival, Server};
+pub use server::{Arrival, Responder, Server};
 pub use user::User;
 
 use std::path::{Path, PathBuf};

@@ -40,6 +40,8 @@ impl Arrival {
     }
 }
 
+/// A handler for a table of cases.
+pub type Responder = fn(&Arrival) -> Reply;
 type Handler = dyn Fn(&Arrival) -> Reply + Send + Sync;
 
 #[derive(Clone)]

@@ -6,12 +6,15 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
-use super::Server;
+use super::{Redis, Server};
 
 pub struct User {
     folder: TempDir,
     ports: Vec<u16>,
     gap_ms: u64,
+    /// For `HARNERY_STORE`.
+    store: Option<String>,
+    _own_server: Option<Redis>,
 }
 
 impl User {
@@ -24,8 +27,30 @@ impl User {
         // Directly under /tmp, since Chromium puts a socket in TMPDIR and its path must be short.
         let folder = tempfile::Builder::new().prefix("t").tempdir_in("/tmp").unwrap();
         fs::create_dir(folder.path().join("tmp")).unwrap();
+        // With `STORE=redis`, the same tests run on the other store.
+        let own_server =
+            std::env::var("STORE").is_ok_and(|store| store == "redis").then(Redis::new);
+        let store = own_server.as_ref().map(Redis::url);
         // The usual ports are pinned too, so that nothing can leave this machine.
-        Self { folder, ports: [ports, &[80, 443]].concat(), gap_ms: 0 }
+        Self {
+            folder,
+            ports: [ports, &[80, 443]].concat(),
+            gap_ms: 0,
+            store,
+            _own_server: own_server,
+        }
+    }
+
+    /// For a machine that shares its gate.
+    pub fn store(mut self, url: &str) -> Self {
+        self.store = Some(url.into());
+        self
+    }
+
+    /// For a test of the files themselves.
+    pub fn on_files(mut self) -> Self {
+        self.store = None;
+        self
     }
 
     pub fn gap(mut self, gap_ms: u64) -> Self {
@@ -59,6 +84,7 @@ impl User {
         command.env("PATH", format!("{binaries}:{}:/usr/sbin", std::env::var("PATH").unwrap()));
         command.envs(std::env::var_os("CHROME").map(|chrome| ("CHROME", chrome)));
         command.env("HOME", self.folder()).env("TMPDIR", self.path("tmp"));
+        command.envs(self.store.iter().map(|store| ("HARNERY_STORE", store)));
         command.env("HARNERY_HOME", self.path("state"));
         command.envs(
             ["HARNERY_PACE_MIN_MS", "HARNERY_PACE_MAX_MS"]
