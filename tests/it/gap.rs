@@ -138,8 +138,8 @@ fn pace_wait_takes_a_turn_without_a_network() {
     }
 
     let waiter = wait("example.com").start().until_waiting();
-    let ledger = || user.harnery(&["pace", "ls", "--json"]).run().json();
-    assert!(ledger()["waiters"] == 1 && ledger()["next_turn_ms"].as_u64() > Some(0));
+    let listing = || user.harnery(&["pace", "ls", "--json"]).run().json();
+    assert!(listing()["waiters"] == 1 && listing()["next_turn_ms"].as_u64() > Some(0));
     assert_eq!(
         user.harnery(&["pace", "forget", "example.com"]).run().ok(),
         "forgot the gap of example.com\n"
