@@ -9,7 +9,7 @@ use std::mem;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use redis::{Client, Commands, Connection, RedisResult};
+use redis::{Client, Commands, Connection, Pipeline, RedisResult, Value};
 use serde::{Deserialize, Serialize};
 
 use super::address::ServerAddress;
@@ -102,9 +102,14 @@ impl Server {
         self.with_connection(|connection| {
             loop {
                 let mut read = redis::pipe();
-                read.cmd("UNWATCH").ignore().cmd("WATCH").arg(&state_key).ignore();
-                let (state, line, (seconds, micros)): (Option<String>, _, _) =
-                    read.get(&state_key).hgetall(&line_key).cmd("TIME").query(connection)?;
+                read.cmd("UNWATCH")
+                    .cmd("WATCH")
+                    .arg(&state_key)
+                    .get(&state_key)
+                    .hgetall(&line_key)
+                    .cmd("TIME");
+                let (_, _, state, line, (seconds, micros)): ((), (), Option<String>, _, _) =
+                    redis::from_redis_value(Value::Array(send(&read, connection)?))?;
                 let now =
                     Moment::EPOCH + Duration::from_secs(seconds) + Duration::from_micros(micros);
                 let mut stored = match Stored::from_keys(state.as_deref(), &line) {
@@ -117,27 +122,27 @@ impl Server {
                 change(&mut stored, now);
                 let new = stored.keys();
 
-                let (mut write, lifetime) = (redis::pipe(), stored.lifetime(now));
-                if new.state != old.state
-                    || (ids_could_clash && new.line[NEWEST] != old.line[NEWEST])
-                {
-                    write.atomic().set_ex(&state_key, &new.state, lifetime).ignore();
-                } else if new.line == old.line {
+                let sets_state = new.state != old.state
+                    || (ids_could_clash && new.line[NEWEST] != old.line[NEWEST]);
+                if !sets_state && new.line == old.line {
                     return Ok(Ok(()));
+                }
+                let (mut write, lifetime) = (redis::pipe(), stored.lifetime(now));
+                if sets_state {
+                    write.cmd("MULTI").set_ex(&state_key, &new.state, lifetime);
+                } else {
+                    write.cmd("UNWATCH").cmd("MULTI");
                 }
                 for (field, value) in
                     new.line.iter().filter(|(field, it)| old.line.get(*field) != Some(it))
                 {
-                    write.hset(&line_key, field, value).ignore();
+                    write.hset(&line_key, field, value);
                 }
                 for field in old.line.keys().filter(|field| !new.line.contains_key(*field)) {
-                    write.hdel(&line_key, field).ignore();
+                    write.hdel(&line_key, field);
                 }
-                if write
-                    .expire(&line_key, lifetime as i64)
-                    .query::<Option<redis::Value>>(connection)?
-                    .is_some()
-                {
+                write.expire(&line_key, lifetime as i64).cmd("EXEC");
+                if send(&write, connection)?.last() != Some(&Value::Nil) {
                     return Ok(Ok(()));
                 }
             }
@@ -170,10 +175,20 @@ impl Server {
             Some(result) => return result,
             None => {}
         }
+        let info = self.address.connection_info()?;
+        // The client would wait that long for the answer to each of its greetings.
+        let greetings = u32::from(info.redis_settings().password().is_some())
+            + u32::from(info.redis_settings().db() != 0);
         let connection =
-            Client::open(self.address.connection_info()?)?.get_connection_with_timeout(TIMEOUT)?;
+            Client::open(info)?.get_connection_with_timeout(TIMEOUT / greetings.max(1))?;
         connection.set_read_timeout(Some(TIMEOUT))?;
         connection.set_write_timeout(Some(TIMEOUT))?;
         work_on(connection)
     }
+}
+
+/// Stops at the first failure, where the pipeline's own `query` would time out once for each command.
+fn send(pipeline: &Pipeline, connection: &mut Connection) -> RedisResult<Vec<Value>> {
+    connection.send_packed_command(&pipeline.get_packed_pipeline())?;
+    (0..pipeline.len()).map(|_| connection.recv_response()?.extract_error()).collect()
 }

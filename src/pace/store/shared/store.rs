@@ -66,7 +66,7 @@ impl SharedStore {
             let cause =
                 if error.is_timeout() { "it doesn't answer".into() } else { error.to_string() };
             let failure =
-                format!("cannot use the store at {}: {cause}; bring it back", self.server.address);
+                format!("cannot use the store at {}: {cause}; mend that", self.server.address);
             self.last_failure.guard().insert((Instant::now(), failure)).1.clone()
         })
     }
