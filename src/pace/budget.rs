@@ -1,6 +1,7 @@
 //! Budgets: so many loads in any sliding window. Everything here is pure.
 
 use std::fmt;
+use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -124,8 +125,18 @@ impl Tally {
         self.batches.iter_mut().map(|(at, _)| at)
     }
 
-    pub fn is_ahead_of(&self, other: Option<&Self>) -> bool {
-        other.is_none_or(|other| self.total > other.total)
+    pub fn is_ahead_of(&self, other: &Self) -> bool {
+        self.total > other.total
+    }
+
+    /// Adds the loads that another tally has after `lost.start` and before `lost.end`. Returns the time
+    /// of the last.
+    pub fn add_lost(&mut self, other: &Self, lost: &Range<Moment>) -> Moment {
+        let missing = other.batches.iter().filter(|(at, _)| lost.start < *at && *at < lost.end);
+        self.batches.extend(missing.clone());
+        self.batches.sort();
+        self.kept_for = self.kept_for.max(other.kept_for);
+        missing.map(|(at, _)| *at).max().unwrap_or_default()
     }
 
     /// Whether losing what has been counted since `synced` would cost a hundredth of a budget.

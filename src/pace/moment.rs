@@ -33,6 +33,11 @@ impl Skew {
     pub fn between(own: Moment, other: Moment) -> Self {
         Self(other.0.wrapping_sub(own.0).cast_signed())
     }
+
+    /// Whether a clock has been set between the two, which differ a little in any case.
+    pub fn is_far_from(self, other: Self) -> bool {
+        self.0.abs_diff(other.0) > 1_000_000
+    }
 }
 
 impl Neg for Skew {

@@ -123,7 +123,7 @@ impl Queue {
 
     /// For a queue that may have missed a load which has only just left.
     pub fn assume_a_recent_load(&mut self, now: Moment) {
-        self.last_load.get_or_insert(LoadTime { ticket: None, at: now, gap: Duration::ZERO });
+        self.last_load = Some(LoadTime { ticket: None, at: now, gap: Duration::ZERO });
     }
 
     /// Takes over another queue's last load, if that is the later.

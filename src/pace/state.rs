@@ -44,15 +44,6 @@ impl SiteState {
         self.queue.absorb(&other.queue);
         self.brakes.rules.merge(other.brakes.rules.live(now), now);
     }
-
-    pub fn has_something_to_pass_on(&self) -> bool {
-        self.queue.next_turn().is_some() || self.brakes.rules != Rules::default()
-    }
-
-    pub fn drop_what_was_passed_on(&mut self, passed: &Self) {
-        self.queue.forget();
-        self.brakes.rules.revert_unchanged(&passed.brakes.rules, &Rules::default());
-    }
 }
 
 /// The part of a site's state that must last.

@@ -99,6 +99,48 @@ fn a_pause_and_a_budget_hold_every_machine() {
 }
 
 #[test]
+fn loads_from_before_and_after_a_restart_add_up() {
+    let (server, redis) = (site(), Redis::new());
+    let both: [_; 2] = machines(&server, &redis.url(), 0);
+    let three = |machine: &User| {
+        machine.write("state/config.toml", "[site.\"example.com\"]\nbudget = \"7/1h\"");
+        machine.fetch(&[]).args(vec![server.url("/"); 3]).run().code
+    };
+    three(&both[0]);
+    redis.ask::<()>("FLUSHALL");
+    assert_eq!([three(&both[1]), three(&both[0]), three(&both[1])], [0, 75, 75]);
+    assert_eq!(server.arrivals().len(), 7);
+}
+
+#[test]
+fn a_far_machines_block_gets_past_a_near_ones_stream_of_changes() {
+    let (server, redis) = (site(), Redis::new());
+    let ([near], [far]) =
+        (machines(&server, &redis.url(), 0), machines(&server, &far_from(&redis), 0));
+    near.write("list", server.url("/\n").repeat(200_000));
+    let list = near.fetch(&["--urls", "list", "--no-pace"]).start();
+    server.await_arrivals(10);
+    far.fetch(&[&server.url("/block"), "--no-pace"]).run().exits(75);
+    let sent = server.arrivals().len();
+    eventually("the list is refused", || list.stderr().contains("not sent"));
+    assert!(server.arrivals().len() <= sent + 1);
+}
+
+#[test]
+fn a_process_without_the_store_keeps_its_pause_until_that_is_forgotten() {
+    let (server, redis) = (site(), Redis::new());
+    let [machine, other] = machines(&server, &redis.url(), 0);
+    let alone = |path| machine.fetch(&[&server.url(path)]).env_remove("HARNERY_STORE").run().code;
+    assert_eq!(alone("/block"), 75);
+    machine.harnery(&["pace", "ls"]).run().ok();
+    other.fetch(&[&server.url("/")]).run().exits(75);
+    assert_eq!(alone("/"), 75);
+    other.harnery(&["pace", "forget", "example.com"]).run().ok();
+    machine.fetch(&[&server.url("/")]).run().ok();
+    assert_eq!(alone("/"), 0);
+}
+
+#[test]
 fn localhost_is_each_machines_own() {
     let (server, redis) = (site(), Redis::new());
     let [one, other] = machines(&server, &redis.url(), 0);
@@ -176,7 +218,7 @@ fn without_its_server_a_machine_reads_on_and_keeps_what_it_has_seen() {
 }
 
 /// As the manual gives them.
-const RIGHTS: &str = "~harnery:* +watch +unwatch +multi +exec +time +select +scan +get +setex +del +hgetall +hset +hdel +expire";
+const RIGHTS: &str = "~harnery:* +watch +unwatch +multi +exec +time +select +scan +get +set +setex +del +hgetall +hset +hdel +expire";
 
 #[test]
 fn the_server_gets_no_secret_and_every_key_expires() {

@@ -13,8 +13,9 @@ pub struct ServerAddress(Url);
 
 impl ServerAddress {
     pub fn parse(text: &str) -> Result<Self> {
-        let is_plain =
-            |url: &Url| matches!(url.scheme(), "redis" | "rediss") && url.fragment().is_none();
+        let is_plain = |url: &Url| {
+            matches!(url.scheme(), "redis" | "rediss") && url.query().or(url.fragment()).is_none()
+        };
         let address = Url::parse(text.trim()).ok().filter(is_plain).map(Self);
         address.filter(|address| address.connection_info().is_ok()).context(
             "it should be like redis://USER:PASSWORD@HOST:PORT/0 or rediss://HOST, with any /, ? or # \

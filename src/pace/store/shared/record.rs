@@ -16,6 +16,10 @@ use crate::pace::state::Brakes;
 pub struct Record {
     pub brakes: Brakes,
     history: BTreeMap<Origin, History>,
+    /// When this server began to count loads. A copy with another time is from before a restart.
+    counting_since: Moment,
+    /// The latest load that it has been told of from before then.
+    counts_learned_until: Moment,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,7 +31,8 @@ struct History {
 }
 
 impl Record {
-    /// Takes in a machine's copy: the pauses that it knows, the clearings, and a higher count of loads.
+    /// Takes in a machine's copy: the pauses that it knows, the clearings, and the loads
+    /// that the server has lost.
     pub fn learn(&mut self, copy: &Self, now: Moment) {
         let rules = &mut self.brakes.rules;
         for (origin, theirs) in copy.history.iter().filter(|(_, it)| it.matters_until > now) {
@@ -42,11 +47,7 @@ impl Record {
             own.cleared = own.cleared.max(theirs.cleared);
             own.matters_until = own.matters_until.max(theirs.matters_until);
         }
-        for (host, theirs) in copy.brakes.tallies.iter().filter(|(_, it)| !it.is_spent(now)) {
-            if theirs.is_ahead_of(self.brakes.tallies.get(host)) {
-                self.brakes.tallies.insert(host.clone(), theirs.clone());
-            }
-        }
+        self.learn_counts(copy, now);
     }
 
     /// Replaces the brakes, and notes the pauses that this sets or clears.
@@ -69,7 +70,38 @@ impl Record {
             }
         }
         self.brakes = brakes;
+        self.begin_counting(now);
         self.history.retain(|_, history| history.matters_until > now);
+    }
+
+    fn learn_counts(&mut self, copy: &Self, now: Moment) {
+        let is_same_count = self.counting_since == copy.counting_since;
+        let began = if self.counting_since == Moment::EPOCH { now } else { self.counting_since };
+        let lost = self.counts_learned_until..began;
+        for (host, theirs) in copy.brakes.tallies.iter().filter(|(_, it)| !it.is_spent(now)) {
+            let own = self.brakes.tallies.entry(host.clone()).or_default();
+            if !is_same_count {
+                self.counts_learned_until =
+                    self.counts_learned_until.max(own.add_lost(theirs, &lost));
+            } else if theirs.is_ahead_of(own) {
+                own.clone_from(theirs);
+            }
+        }
+        self.begin_counting(now);
+    }
+
+    fn begin_counting(&mut self, now: Moment) {
+        if self.counting_since == Moment::EPOCH && !self.brakes.tallies.is_empty() {
+            self.counting_since = now;
+        }
+    }
+
+    pub fn was_cleared(&self, origin: &Origin) -> bool {
+        self.history.get(origin).is_some_and(|history| history.cleared >= history.set)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.history.is_empty() && self.brakes.tallies.is_empty()
     }
 
     /// Until when some copy may need to hear what this knows of pauses.
@@ -79,7 +111,9 @@ impl Record {
 
     /// Whether a machine's copy is worth replacing with this.
     pub fn outdates(&self, copy: &Self) -> bool {
-        self.history != copy.history || self.brakes.has_counted_well_past(&copy.brakes)
+        self.history != copy.history
+            || self.counting_since != copy.counting_since
+            || self.brakes.has_counted_well_past(&copy.brakes)
     }
 }
 

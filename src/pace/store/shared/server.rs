@@ -1,13 +1,15 @@
-//! A site's two keys on the server.
+//! A site's keys on the server.
 //!
 //! `harnery:state:SITE` is its state without the tickets, and is written only if it is unchanged
 //! since it was read. `harnery:line:SITE` has a field for each ticket. Waiters renew theirs at will,
-//! since with a slow server their conflicts would starve the one whose turn it is.
+//! since with a slow server their conflicts would starve the one whose turn it is. A far client
+//! could still lose to a near one every time, so after two conflicts it sets `harnery:claim:SITE`,
+//! which makes the others wait for its change, or for a second at most.
 
 use std::collections::BTreeMap;
-use std::mem;
 use std::sync::Mutex;
 use std::time::Duration;
+use std::{mem, thread};
 
 use redis::{Client, Commands, Connection, Pipeline, RedisResult, Value};
 use serde::{Deserialize, Serialize};
@@ -32,7 +34,7 @@ pub struct Stored {
     pub record: Record,
 }
 
-/// The text of the two keys.
+/// The text of the state and of the line.
 struct Keys {
     state: String,
     line: BTreeMap<String, String>,
@@ -97,55 +99,17 @@ impl Server {
         site: &Site,
         mut change: impl FnMut(&mut Stored, Moment),
     ) -> RedisResult<serde_json::Result<()>> {
-        let (state_key, line_key) =
-            (format!("harnery:state:{site}"), format!("harnery:line:{site}"));
         self.with_connection(|connection| {
-            loop {
-                let mut read = redis::pipe();
-                read.cmd("UNWATCH")
-                    .cmd("WATCH")
-                    .arg(&state_key)
-                    .get(&state_key)
-                    .hgetall(&line_key)
-                    .cmd("TIME");
-                let (_, _, state, line, (seconds, micros)): ((), (), Option<String>, _, _) =
-                    redis::from_redis_value(Value::Array(send(&read, connection)?))?;
-                let now =
-                    Moment::EPOCH + Duration::from_secs(seconds) + Duration::from_micros(micros);
-                let mut stored = match Stored::from_keys(state.as_deref(), &line) {
-                    Ok(stored) => stored,
-                    Err(damage) => return Ok(Err(damage)),
-                };
-                // After the clock is set back, tickets that were drawn together would get the same id.
-                let ids_could_clash = stored.queue.newest.at >= now;
-                let old = stored.keys();
-                change(&mut stored, now);
-                let new = stored.keys();
-
-                let sets_state = new.state != old.state
-                    || (ids_could_clash && new.line[NEWEST] != old.line[NEWEST]);
-                if !sets_state && new.line == old.line {
-                    return Ok(Ok(()));
-                }
-                let (mut write, lifetime) = (redis::pipe(), stored.lifetime(now));
-                if sets_state {
-                    write.cmd("MULTI").set_ex(&state_key, &new.state, lifetime);
-                } else {
-                    write.cmd("UNWATCH").cmd("MULTI");
-                }
-                for (field, value) in
-                    new.line.iter().filter(|(field, it)| old.line.get(*field) != Some(it))
-                {
-                    write.hset(&line_key, field, value);
-                }
-                for field in old.line.keys().filter(|field| !new.line.contains_key(*field)) {
-                    write.hdel(&line_key, field);
-                }
-                write.expire(&line_key, lifetime as i64).cmd("EXEC");
-                if send(&write, connection)?.last() != Some(&Value::Nil) {
-                    return Ok(Ok(()));
+            let mut claim = None;
+            for attempt in 1.. {
+                match try_update(site, claim, &mut change, connection)? {
+                    Attempt::Done => break,
+                    Attempt::Damaged(damage) => return Ok(Err(damage)),
+                    Attempt::Conflict => claim = claim.or((attempt > 1).then(|| fastrand::u64(..))),
+                    Attempt::GaveWay => thread::sleep(Duration::from_millis(fastrand::u64(1..10))),
                 }
             }
+            Ok(Ok(()))
         })
     }
 
@@ -185,6 +149,70 @@ impl Server {
         connection.set_write_timeout(Some(TIMEOUT))?;
         work_on(connection)
     }
+}
+
+enum Attempt {
+    Done,
+    Damaged(serde_json::Error),
+    /// The state was changed after it had been read.
+    Conflict,
+    /// Another client has claimed the next change.
+    GaveWay,
+}
+
+fn try_update(
+    site: &Site,
+    claim: Option<u64>,
+    change: &mut impl FnMut(&mut Stored, Moment),
+    connection: &mut Connection,
+) -> RedisResult<Attempt> {
+    let [state_key, line_key, claim_key] =
+        ["state", "line", "claim"].map(|it| format!("harnery:{it}:{site}"));
+    let mut read = redis::pipe();
+    if let Some(claim) = claim {
+        read.cmd("SET").arg((&claim_key, claim, "NX", "PX", TIMEOUT.as_millis() as u64));
+    }
+    read.cmd("UNWATCH").cmd("WATCH").arg((&state_key, &claim_key));
+    read.get(&claim_key).get(&state_key).hgetall(&line_key).cmd("TIME");
+    let answers = send(&read, connection)?.split_off(read.len() - 4);
+    let (claimed, state, line, (seconds, micros)): (Option<u64>, Option<String>, _, _) =
+        redis::from_redis_value(Value::Array(answers))?;
+    let now = Moment::EPOCH + Duration::from_secs(seconds) + Duration::from_micros(micros);
+    let mut stored = match Stored::from_keys(state.as_deref(), &line) {
+        Ok(stored) => stored,
+        Err(damage) => return Ok(Attempt::Damaged(damage)),
+    };
+    // After the clock is set back, tickets that were drawn together would get the same id.
+    let ids_could_clash = stored.queue.newest.at >= now;
+    let old = stored.keys();
+    change(&mut stored, now);
+    let new = stored.keys();
+
+    let sets_state =
+        new.state != old.state || (ids_could_clash && new.line[NEWEST] != old.line[NEWEST]);
+    let has_claim = claimed.is_some() && claimed == claim;
+    let (mut write, lifetime) = (redis::pipe(), stored.lifetime(now));
+    match sets_state {
+        true if claimed.is_some() && !has_claim => return Ok(Attempt::GaveWay),
+        true => write.cmd("MULTI").set_ex(&state_key, &new.state, lifetime),
+        false if new.line == old.line && !has_claim => return Ok(Attempt::Done),
+        false => write.cmd("UNWATCH").cmd("MULTI"),
+    };
+    for (field, value) in new.line.iter().filter(|(field, it)| old.line.get(*field) != Some(it)) {
+        write.hset(&line_key, field, value);
+    }
+    for field in old.line.keys().filter(|field| !new.line.contains_key(*field)) {
+        write.hdel(&line_key, field);
+    }
+    if has_claim {
+        write.del(&claim_key);
+    }
+    write.expire(&line_key, lifetime as i64).cmd("EXEC");
+    Ok(if send(&write, connection)?.last() == Some(&Value::Nil) {
+        Attempt::Conflict
+    } else {
+        Attempt::Done
+    })
 }
 
 /// Stops at the first failure, where the pipeline's own `query` would time out once for each command.

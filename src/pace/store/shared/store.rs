@@ -6,15 +6,15 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 
 use super::address::ServerAddress;
-use super::record::Record;
-use super::seen::Seen;
+use super::seen::{PassedOn, Seen};
 use super::server::{Server, Stored};
 use crate::pace::moment::{Moment, Skew};
+use crate::pace::rule::Rule;
 use crate::pace::site::Site;
 use crate::pace::state::SiteState;
 use crate::pace::store::files::FileStore;
@@ -22,8 +22,9 @@ use crate::pace::store::site_files::{file_name, sites_in};
 use crate::pace::store::{Change, Store, StoreError, StoreErrorKind};
 use crate::sync::Guarded;
 
-/// How long a process leaves a failed server alone, so that a list doesn't wait for it at each URL.
-const RETRY_AFTER: Duration = Duration::from_secs(10);
+/// A failed server is left alone for this many times as long as it took to fail, so that a list doesn't
+/// wait for it at each URL.
+const BACK_OFF: u32 = 10;
 
 pub struct SharedStore {
     server: Server,
@@ -60,24 +61,29 @@ impl SharedStore {
 
     /// Asks the server, unless it has just failed. The error says what to do.
     fn ask<T>(&self, request: impl FnOnce(&Server) -> redis::RedisResult<T>) -> Result<T, String> {
-        let recent = self.last_failure.guard().clone().filter(|(at, _)| at.elapsed() < RETRY_AFTER);
+        let began = Instant::now();
+        let recent = self.last_failure.guard().clone().filter(|(retry_at, _)| began < *retry_at);
         recent.map_or(Ok(()), |(_, failure)| Err(failure))?;
         request(&self.server).map_err(|error| {
             let cause =
                 if error.is_timeout() { "it doesn't answer".into() } else { error.to_string() };
+            // A server that doesn't know a command quotes its arguments, which may be the password.
+            let cause = cause.split(", with args").next().unwrap_or_default();
             let failure =
                 format!("cannot use the store at {}: {cause}; mend that", self.server.address);
-            self.last_failure.guard().insert((Instant::now(), failure)).1.clone()
+            *self.last_failure.guard() =
+                Some((Instant::now() + began.elapsed() * BACK_OFF, failure.clone()));
+            failure
         })
     }
 
-    /// Also gives the newest record that is known, whether or not the server took the change.
+    /// Also gives what it has seen there, whether or not the server took the change.
     fn update_on_server(
         &self,
         site: &Site,
         seen: &Seen,
         change: Change,
-    ) -> (Result<(), String>, Option<Record>) {
+    ) -> (Result<(), String>, Option<Seen>) {
         let (own, _) = self.own.read(site);
         let (mut read, mut written) = (None, None);
         let on_server = |Stored { queue, record }: &mut Stored, now: Moment| {
@@ -88,7 +94,7 @@ impl SharedStore {
             let mut state =
                 SiteState { queue: std::mem::take(queue), brakes, damage, is_snapshot: false };
             state.shift(-skew);
-            state.absorb(&own, now.shifted(-skew));
+            state.absorb(&seen.passed_on.news_in(&own), now.shifted(-skew));
             change(&mut state, now.shifted(-skew));
             state.shift(skew);
             *queue = state.queue;
@@ -99,12 +105,32 @@ impl SharedStore {
             let advice = format!("discard it with `harnery pace forget {site}`");
             readable.map_err(|_| format!("the store's record of {site} is damaged; {advice}"))
         });
-        if result.is_ok() && own.has_something_to_pass_on() {
-            // The server has it now, and a copy here would bring back a rule that is forgotten there.
-            let _ = self.own.update(site, &mut |state, _| state.drop_what_was_passed_on(&own));
+        let (record, passed_on) = match written.filter(|_| result.is_ok()) {
+            Some(record) => (Some(record), PassedOn::of(&own)),
+            None => (read, seen.passed_on.clone()),
+        };
+        (
+            result,
+            record.zip(self.skew.get()).map(|(record, skew)| Seen {
+                record,
+                skew: *skew,
+                passed_on,
+            }),
+        )
+    }
+
+    /// Ends the own gate's pauses that a person has ended on the server.
+    fn follow_clearings(&self, site: &Site, seen: &Seen) {
+        let is_cleared = |rule: &Rule, now: Moment| {
+            rule.deadline(now).is_some()
+                && seen.record.was_cleared(&rule.origin)
+                && seen.passed_on.rules.of(&rule.origin) == Some(rule)
+        };
+        if seen.passed_on.rules.live(Moment::now()).any(|rule| is_cleared(rule, Moment::now())) {
+            let _ = self.own.update(site, &mut |state, now| {
+                state.brakes.rules.remove(|it| is_cleared(it, now))
+            });
         }
-        let record = if result.is_ok() { written } else { read };
-        (result, record)
     }
 
     /// The machine's own gate, with the deadlines that it has seen.
@@ -120,7 +146,10 @@ impl SharedStore {
         self.own.update(site, &mut |state, now| {
             let own_rules = state.brakes.rules.clone();
             state.absorb(&known, now);
-            state.queue.assume_a_recent_load(now);
+            if state.queue.next_turn() == seen.passed_on.next_turn {
+                // The last load went through the server.
+                state.queue.assume_a_recent_load(now);
+            }
             state.damage = Some(failure.into());
             let before = state.brakes.rules.clone();
             change(state, now);
@@ -145,13 +174,12 @@ impl Store for SharedStore {
         }
         let path = self.seen_folder.join(file_name(site));
         let mut seen = Seen::read(&path);
-        let (result, record) = self.update_on_server(site, &seen, change);
+        let (result, newer) = self.update_on_server(site, &seen, change);
         let mut kept = Ok(());
-        if let Some((record, skew)) =
-            record.zip(self.skew.get()).filter(|(it, _)| it.outdates(&seen.record))
-        {
-            seen = Seen { record, skew: *skew };
-            kept = seen.clone().write(&path);
+        if let Some(newer) = newer.filter(|newer| newer.outdates(&seen)) {
+            self.follow_clearings(site, &newer);
+            kept = newer.clone().write(&path);
+            seen = newer;
         }
         if let Err(failure) = result {
             return self.update_alone(site, seen, &failure, change);
