@@ -57,6 +57,8 @@ sparse! {
         picture: String,
         file: String,
         skipped: bool,
+        /// What went wrong in the page on the way.
+        notes: Vec<String>,
         failure: Failure,
     }
 }
@@ -126,9 +128,24 @@ impl Page {
         self.next_offset = rests.min().or(self.next_offset);
     }
 
+    /// Takes over where a later verb found the tab, so that the URL and the text are of one page.
+    pub fn follow(&mut self, later: &Self) {
+        if later.final_url.is_some() {
+            (self.final_url, self.title) = (later.final_url.clone(), later.title.clone());
+            self.tab = later.tab;
+        }
+        if later.status.is_some() {
+            (self.status, self.sign_in) = (later.status, later.sign_in);
+        }
+    }
+
     /// Adds a later verb's findings, for a command that runs several as one.
     pub fn absorb(&mut self, later: Self) {
         self.add_wait(Duration::from_millis(later.waited_ms.unwrap_or(0)));
+        self.follow(&later);
+        if let Some(notes) = later.notes {
+            self.notes.get_or_insert_default().extend(notes);
+        }
         self.text = later.text.or(self.text.take());
         self.html = later.html.or(self.html.take());
         self.markdown = later.markdown.or(self.markdown.take());

@@ -1,140 +1,148 @@
 //! A running browser, as a command holds it.
 
-use std::sync::{Arc, Mutex, TryLockError, mpsc};
+use std::path::Path;
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use headless_chrome::protocol::cdp::{Browser as BrowserDomain, Fetch};
+use anyhow::{Context, Result, bail};
+use serde::de::IgnoredAny;
 
 use super::caller::Caller;
-use super::chromium::{self, Options, Process, blank};
-use super::cookie_sync::CookieSync;
-use super::core::Core;
-use super::events;
-use super::state::{Monitor, State};
-use super::verbs::{self, Verb};
+use super::chromium::{self, CallError, Options, Process, cdp};
+use super::driver::{Driver, Gatekeeper, Reader, attach_to_all};
+use super::machine::{Event, Tab};
+use super::sign_ins::{Direction, SignIns};
+use super::verbs::{self, Refs, Verb};
 use crate::page::Page;
 use crate::sync::Guarded;
 use crate::text::address;
 
-/// How long the cookies of a page that works by itself may stay out of the jar.
-const SAVE_DELAY: Duration = Duration::from_millis(100);
-/// One more save follows when all has been quiet for this long.
-const LAST_SAVE_DELAY: Duration = Duration::from_secs(2);
+/// How long each step of closing may take. One of Chromium's processes may have died or hung.
+const CLOSING_STEP: Duration = Duration::from_secs(5);
 
 pub struct Browser {
-    core: Arc<Core>,
-    process: Mutex<Option<Process>>,
-    /// Held by the verb that is running.
-    refs: Mutex<verbs::Refs>,
+    driver: Arc<Driver>,
+    sign_ins: Arc<SignIns>,
+    refs: Mutex<Refs>,
+    /// `None` once it is closed.
+    running: Mutex<Option<Running>>,
+}
+
+struct Running {
+    process: Process,
+    /// It hangs up when the gatekeeper has ended its turns.
+    gatekeeper: mpsc::Receiver<()>,
 }
 
 impl Browser {
     /// `first` gives the pacing of whatever pages do before any verb has run.
     pub fn launch(options: Options, first: &Caller) -> Result<Self> {
-        let cookies = options.jar.clone().map(CookieSync::new).transpose()?.map(Mutex::new);
-        let (process, pipe, messages) = chromium::launch(&options)?;
-        let (cookies_touched, touches) = mpsc::sync_channel(1);
-        let state = Monitor::new(State::new(first));
-        let core = Arc::new(Core { pipe, state, options, cookies, cookies_touched });
-
-        let reader = Arc::clone(&core);
-        thread::spawn(move || {
-            reader.pipe.read(messages, |event| events::handle(&reader, &event));
-            reader.state.change(|state| state.has_ended = true);
-        });
-        let saver = Arc::clone(&core);
-        thread::spawn(move || save_when_touched(&saver, &touches));
-
-        Self::set_up(&core).with_context(|| process.failure_to_start())?;
-        Ok(Self { core, process: Mutex::new(Some(process)), refs: Mutex::default() })
+        let parents = chromium::scratch_parents();
+        for (tries, parent) in parents.iter().enumerate() {
+            // A snap makes its folder when it first runs, so this is looked at no sooner.
+            if tries > 0 && (options.profile.is_some() || !parent.is_dir()) {
+                break;
+            }
+            let browser = Self::launch_under(parent, options.clone(), first)?;
+            if browser.running.guard().as_ref().is_some_and(|it| it.process.sees_profile()) {
+                return Ok(browser);
+            }
+            browser.driver.dismiss_gatekeeper();
+        }
+        bail!(
+            "the browser cannot see its profile in {}, as a snap or a Flatpak can't, so pages could \
+             get past the gate; name a folder that it can see in {}, or another browser in CHROME",
+            options.profile.as_ref().unwrap_or(&parents[0]).display(),
+            if options.profile.is_some() { "--profile" } else { "TMPDIR" },
+        )
     }
 
-    fn set_up(core: &Core) -> Result<()> {
-        // On the browser itself and before any tab exists, or a popup would slip past.
-        let every_request = Fetch::RequestPattern { url_pattern: Some("*".into()), ..blank() };
-        let handle_auth_requests = Some(true);
-        core.pipe
-            .call(Fetch::Enable { patterns: Some(vec![every_request]), handle_auth_requests })?;
-        core.pipe.send(
-            None,
-            BrowserDomain::SetDownloadBehavior {
-                behavior: BrowserDomain::SetDownloadBehaviorBehaviorOption::Deny,
-                events_enabled: Some(true),
-                browser_context_id: None,
-                download_path: None,
-            },
-        );
-        events::attach_to_all(&core.pipe, None, "page");
-        if core.options.profile.is_some() {
-            core.sync_cookies(CookieSync::start_from_profile)?;
+    fn launch_under(parent: &Path, options: Options, first: &Caller) -> Result<Self> {
+        let (process, pipe, messages) = chromium::launch(&options, parent)?;
+        let (driver, commands) = Driver::new(Arc::new(pipe), options, first.lasting_gate());
+        let watched = Arc::clone(&driver);
+        let open_urls =
+            move || watched.read(|machine| machine.tabs.iter().map(Tab::live_url).collect());
+        let sign_ins = SignIns::start(&driver.options, &driver.pipe, open_urls)?;
+
+        let reader = Reader::new(Arc::clone(&driver), Arc::clone(&sign_ins));
+        thread::spawn(move || reader.run(messages));
+        Self::set_up(&driver, first.settings.timeout)
+            .with_context(|| process.failure_to_start())?;
+        if driver.options.profile.is_some() {
+            sign_ins.start_from_profile()?;
         }
+        let (at_work, gatekeeper) = mpsc::channel();
+        let keeper = Gatekeeper::new(Arc::clone(&driver), Arc::clone(&sign_ins));
+        thread::spawn(move || {
+            keeper.run(&commands);
+            drop(at_work);
+        });
+        let running = Mutex::new(Some(Running { process, gatekeeper }));
+        Ok(Self { driver, sign_ins, refs: Mutex::default(), running })
+    }
+
+    fn set_up(driver: &Driver, limit: Duration) -> Result<(), CallError> {
+        // On the browser itself and before any tab exists, or a popup would slip past.
+        let intercept =
+            cdp!(Fetch::Enable {"patterns": [{"urlPattern": "*"}], "handleAuthRequests": true});
+        driver.pipe.ask::<IgnoredAny>(None, intercept, limit)?;
+        let deny = cdp!(Browser::SetDownloadBehavior {"behavior": "deny", "eventsEnabled": true});
+        driver.pipe.send(None, deny);
+        driver.pipe.send(None, attach_to_all(&["page"]));
         Ok(())
     }
 
     pub fn options(&self) -> &Options {
-        &self.core.options
+        &self.driver.options
     }
 
-    /// Runs one verb, after any that is running.
+    /// Runs one verb, after any that is loading or acting in its tab.
     pub fn run(&self, verb: &Verb, caller: &Arc<Caller>) -> Page {
-        caller.use_network(&self.core.options.network);
-        let mut refs = self.refs.try_lock().unwrap_or_else(|busy| {
-            if let TryLockError::WouldBlock = busy {
-                caller.note("waiting for the session's earlier command");
-            }
-            self.refs.guard()
-        });
-        verbs::run(&self.core, &mut refs, verb, caller)
+        caller.use_network(&self.options().network);
+        verbs::run(&self.driver, &self.sign_ins, &self.refs, verb, caller)
     }
 
     /// Ends the caller's verb. Whatever it was waiting to send is never sent.
     pub fn cancel(&self, caller: &Arc<Caller>) {
-        self.core.state.change(|state| state.cancel(caller));
+        self.driver.cancel(caller);
     }
 
     /// The URL of each tab.
     pub fn urls(&self) -> Vec<String> {
-        self.core.state.read(|state| {
-            state.tabs.iter().map(|tab| address::without_credentials(&tab.url).into()).collect()
-        })
+        let url = |tab: &Tab| address::without_credentials(&tab.place.url).into();
+        self.driver.read(|machine| machine.tabs.iter().map(url).collect())
     }
 
     /// Blocks until the browser has gone, or for `limit`. Says whether it has gone.
     pub fn await_end(&self, limit: Duration) -> bool {
-        self.core.state.wait_for(limit, |state| state.has_ended)
+        let start = Instant::now();
+        self.driver.sleep(|machine| match machine.has_ended {
+            true => Duration::ZERO,
+            false => limit.saturating_sub(start.elapsed()),
+        });
+        self.driver.read(|machine| machine.has_ended)
     }
 
-    /// Saves the cookies, ends the browser, and removes its throw-away files.
+    /// Saves the sign-ins, ends the browser, and removes its throw-away files.
     pub fn close(&self) -> Result<()> {
-        let mut process = self.process.guard();
-        let Some(process) = process.take() else { return Ok(()) };
-        let has_ended = self.core.state.change(|state| {
-            state.is_closing = true;
-            state.has_ended
-        });
-        let saved = if has_ended { Ok(()) } else { self.core.sync_cookies(CookieSync::save) };
-        if self.core.options.profile.is_some() {
+        let mut running = self.running.guard();
+        let Some(Running { process, gatekeeper }) = running.take() else { return Ok(()) };
+        self.driver.feed(Event::Closing);
+        self.driver.dismiss_gatekeeper();
+        let (sender, saved) = mpsc::channel();
+        self.sign_ins.request(Direction::Both, move |result| drop(sender.send(result)));
+        let saved = saved.recv_timeout(CLOSING_STEP).unwrap_or(Err(CallError::Silent.into()));
+        // A browser that has gone has nothing more to save.
+        let saved = if self.await_end(Duration::ZERO) { Ok(()) } else { saved };
+        if self.options().profile.is_some() {
             // A kept profile needs a proper goodbye to be written out.
-            self.core.pipe.send(None, BrowserDomain::Close(None));
-            self.await_end(Duration::from_secs(5));
+            self.driver.pipe.send(None, cdp!(Browser::Close));
+            self.await_end(CLOSING_STEP);
         }
         drop(process);
-        saved
-    }
-}
-
-fn save_when_touched(core: &Core, touches: &mpsc::Receiver<()>) {
-    // The next verb tries again if a save fails, and has someone to tell.
-    let save = || drop(core.sync_cookies(CookieSync::save));
-    for () in touches {
-        loop {
-            thread::sleep(SAVE_DELAY);
-            save();
-            if touches.recv_timeout(LAST_SAVE_DELAY).is_err() {
-                break save();
-            }
-        }
+        let _ = gatekeeper.recv_timeout(CLOSING_STEP);
+        saved.context("the browser's last cookies were not saved")
     }
 }

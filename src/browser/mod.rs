@@ -1,17 +1,14 @@
 //! Chromium behind the gate.
 //!
-//! The gate sits on the request, in `intercept`, so it doesn't matter what starts a load. The
-//! `verbs` only ask for things and watch the `state` that `events` keeps.
+//! The gate sits on the request, so it doesn't matter what starts a load. The `machine` decides, the
+//! `driver` joins it to Chromium and the gate, and the `verbs` ask for things and watch it.
 
 mod caller;
 mod chromium;
-mod cookie_sync;
-mod core;
-mod events;
+mod driver;
 mod handle;
-mod hold;
-mod intercept;
-mod state;
+mod machine;
+mod sign_ins;
 mod verbs;
 
 pub use caller::{Caller, Notice, Settings};

@@ -93,8 +93,11 @@ impl Plan {
             printer.console.warn(&signed_out.message);
             page.sign_in = None;
         }
-        for step in self.batch.iter().filter(|_| page.failure.is_none()) {
-            let exit = step::print(run(&step.verb), step.file.as_deref(), printer)?;
+        let has_arrived = page.failure.is_none();
+        for step in self.batch.iter().filter(|_| has_arrived) {
+            let result = run(&step.verb);
+            page.follow(&result);
+            let exit = step::print(result, step.file.as_deref(), printer)?;
             if exit != Exit::Done {
                 return Ok(exit);
             }
@@ -108,6 +111,7 @@ impl Plan {
             }
         }
         if self.results.is_empty() && page.failure.is_none() {
+            page.notes.iter().flatten().for_each(|note| printer.console.note(note));
             return Ok(Exit::Done);
         }
         if page.sign_in.is_some() && page.picture.take().is_some() {

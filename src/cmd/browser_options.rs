@@ -25,6 +25,7 @@ pub fn launch(args: &Args) -> Result<Options> {
         profile: PROFILE
             .named_in(args.path(&PROFILE).map(path::absolute).transpose().map_err(Into::into))?,
         headed: args.has(&HEADED) || args.has(&LOGIN),
+        is_for_person: args.has(&LOGIN),
         viewport: args.parse_last(&VIEWPORT, Viewport::parse)?,
         executable: executable()?,
     })

@@ -5,11 +5,11 @@ use std::io::{BufWriter, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::options;
 use crate::cli::{Args, flags};
-use crate::cookies::{self, Cookie, Import, JarFile, StorageState, unix_now};
+use crate::cookies::{self, Cookie, Import, JarFile, OriginStorage, StorageState, unix_now};
 use crate::failure::{Exit, Failure};
 use crate::output::{self, Console, table};
 use crate::pace::{Policy, Site, parse_url, rfc3339};
@@ -61,16 +61,12 @@ fn row(cookie: &Cookie) -> [String; 5] {
 pub fn import(args: &Args, console: &Console) -> Result<Exit> {
     let path = args.operand_path();
     let import = Import::read(&path)?;
-    if !import.cookies.is_empty() || !import.origins.is_empty() {
-        jar(args)?.update(|StorageState { cookies, origins, .. }| {
-            cookies::merge(cookies, &import.cookies);
-            origins.retain(|old| !import.origins.iter().any(|new| new["origin"] == old["origin"]));
-            origins.extend(import.origins.iter().cloned());
-        })?;
-    }
+    jar(args)?.merge(&import.cookies)?;
+    jar(args)?.storage().import(&import.origins)?;
     let gate = options::gate(Policy::default(), console)?;
-    let sites: BTreeSet<_> =
-        import.cookies.iter().filter_map(|cookie| site(cookie.site()).ok()).collect();
+    let names = import.cookies.iter().map(Cookie::site);
+    let names = names.chain(import.origins.iter().map(|storage| storage.origin.as_str()));
+    let sites: BTreeSet<_> = names.filter_map(|name| site(name).ok()).collect();
     sites.iter().for_each(|site| gate.end_refusals(site));
     for refusal in &import.refused {
         console.error(&format!("{}, {refusal}", input::name(&path)));
@@ -92,6 +88,7 @@ pub fn import(args: &Args, console: &Console) -> Result<Exit> {
 pub fn export(args: &Args) -> Result<()> {
     let StorageState { cookies, origins, .. } = live(args)?;
     if !args.has(&flags::NETSCAPE) {
+        let origins = jar(args)?.storage().export(&OriginStorage::all_of(&origins))?;
         return output::print_json(&json!({"cookies": cookies, "origins": origins}));
     }
     let mut out = BufWriter::new(output::raw_stdout()?);
@@ -102,11 +99,12 @@ pub fn export(args: &Args) -> Result<()> {
 pub fn clear(args: &Args) -> Result<()> {
     let sites = options::operands_or_all(args, site)?;
     let goes = |name: &str| sites.is_empty() || sites.iter().any(|site| site.as_str() == name);
+    let origin_goes = |origin: &str| goes(site(origin).as_ref().map_or("", Site::as_str));
     let cleared = jar(args)?.update(|StorageState { cookies, origins, .. }| {
-        let site_of = |storage: &Value| site(storage["origin"].as_str()?).ok();
-        origins.retain(|storage| !goes(site_of(storage).as_ref().map_or("", Site::as_str)));
+        origins.retain(|storage| !origin_goes(storage["origin"].as_str().unwrap_or_default()));
         cookies.extract_if(.., |cookie| goes(cookie.site())).count()
     })?;
+    jar(args)?.storage().clear(origin_goes)?;
     if args.has(&flags::JSON) {
         return output::print_json(&json!({"cleared": cleared}));
     }

@@ -108,5 +108,6 @@ pub fn print(mut page: Page, file: Option<&Path>, printer: &Printer) -> Result<E
         let picture = base64::engine::general_purpose::STANDARD.decode(picture)?;
         page.file = Some(AtomicFile::save(file, &picture)?);
     }
+    page.notes.iter().flatten().for_each(|note| printer.console.note(note));
     printer.print(page)
 }

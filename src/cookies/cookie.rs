@@ -21,20 +21,10 @@ const RAW_BYTES: u32 = 0x10_fe00;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum SameSite {
     Strict,
-    /// Also stands for an unspecified one, as it does in browsers.
+    /// Also stands for an unspecified one, since Playwright knows only these three.
     #[default]
     Lax,
     None,
-}
-
-impl SameSite {
-    pub fn parse(text: &str) -> Self {
-        match text.to_ascii_lowercase().as_str() {
-            "strict" => Self::Strict,
-            "none" | "no_restriction" => Self::None,
-            _ => Self::Lax,
-        }
-    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -56,6 +46,9 @@ pub struct Cookie {
     pub secure: bool,
     #[serde(default)]
     pub same_site: SameSite,
+    /// Chromium then lets a new cookie go with a cross-site POST, on which many sign-ins depend.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub same_site_unspecified: bool,
     /// The top-level site of a partitioned cookie, such as `https://example.com`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partition_key: Option<String>,
@@ -100,8 +93,21 @@ impl Cookie {
             http_only: false,
             secure: false,
             same_site: SameSite::Lax,
+            same_site_unspecified: true,
             partition_key: None,
         }
+    }
+
+    /// Takes the word of a header or of another tool's file. Any other word leaves it unspecified.
+    pub fn set_same_site(&mut self, word: &str) {
+        let stated = match word.to_ascii_lowercase().as_str() {
+            "strict" => Some(SameSite::Strict),
+            "lax" => Some(SameSite::Lax),
+            "none" | "no_restriction" => Some(SameSite::None),
+            _ => None,
+        };
+        (self.same_site, self.same_site_unspecified) =
+            (stated.unwrap_or_default(), stated.is_none());
     }
 
     pub fn identity(&self) -> Identity<'_> {

@@ -5,17 +5,17 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::cookie::{Cookie, SESSION, SameSite, unix_now};
+use super::cookie::{Cookie, SESSION, unix_now};
 use super::fields::{domain, expiry, path};
 use super::netscape;
+use super::storage::OriginStorage;
 use crate::text::{date, input};
 
 /// What a file held. One bad entry costs no other.
 #[derive(Default)]
 pub struct Import {
     pub cookies: Vec<Cookie>,
-    /// Playwright's local storage, which the jar carries along.
-    pub origins: Vec<Value>,
+    pub origins: Vec<OriginStorage>,
     /// Where each bad entry is, and what is wrong with it.
     pub refused: Vec<String>,
     pub expired: usize,
@@ -39,7 +39,7 @@ impl Import {
         }
         let mut document: Value = serde_json::from_str(text).context("it is not valid JSON")?;
         if let Some(Value::Array(origins)) = document.get_mut("origins").map(Value::take) {
-            import.origins = origins;
+            import.origins = OriginStorage::all_of(&origins);
         }
         let Some(entries) = document.get("cookies").unwrap_or(&document).as_array() else {
             bail!("it holds no list of cookies");
@@ -88,15 +88,18 @@ fn from_json(entry: &Value) -> Result<Cookie> {
         _ => SESSION,
     };
     let partition = &entry["partitionKey"];
-    Ok(Cookie {
+    let mut cookie = Cookie {
         path: path(&text("path").unwrap_or_default()),
         expires,
         http_only: flag("httpOnly").unwrap_or(false),
         secure: flag("secure").unwrap_or(false),
-        same_site: SameSite::parse(&text("sameSite").unwrap_or_default()),
         partition_key: partition.as_str().or(partition["topLevelSite"].as_str()).map(Into::into),
         ..Cookie::new(&name, &value, domain)
-    })
+    };
+    if flag("sameSiteUnspecified") != Some(true) {
+        cookie.set_same_site(&text("sameSite").unwrap_or_default());
+    }
+    Ok(cookie)
 }
 
 fn json_expiry(stated: &Value) -> Result<f64> {

@@ -8,8 +8,9 @@ use anyhow::Result;
 use url::Url;
 
 use super::cookie::{self, Cookie, by_site, merge, unix_now};
-use super::jar_file::{JarFile, Stamp};
+use super::jar_file::JarFile;
 use super::set_cookie;
+use super::stamp::Stamp;
 use crate::pace::Site;
 use crate::sync::Guarded;
 use crate::text::is_under;

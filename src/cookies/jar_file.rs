@@ -1,35 +1,27 @@
 //! The jar on disk: one Playwright storage state, read and written whole.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::cookie::{Cookie, merge};
+use super::stamp::{LOCK_PATIENCE, Stamp};
+use super::storage::StorageFolder;
 use crate::disk::{self, Lock};
 use crate::failure::Failure;
 use crate::text::input;
 
-/// How long one holder may keep the lock. Cookies are never written without it.
-const PATIENCE: Duration = Duration::from_secs(10);
-
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct StorageState {
     pub cookies: Vec<Cookie>,
-    /// Local storage.
+    /// Local storage that another program has put there. harnery keeps its own beside the jar.
     #[serde(default)]
     pub origins: Vec<Value>,
     #[serde(flatten)]
     other_fields: Map<String, Value>,
 }
-
-/// Tells one version of the file from the next.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Stamp([i128; 4]);
 
 pub struct JarFile(PathBuf);
 
@@ -39,13 +31,11 @@ impl JarFile {
     }
 
     pub fn stamp(&self) -> Option<Stamp> {
-        let file = fs::metadata(&self.0).ok()?;
-        Some(Stamp([
-            file.ino().into(),
-            file.size().into(),
-            file.ctime().into(),
-            file.ctime_nsec().into(),
-        ]))
+        Stamp::of(&self.0)
+    }
+
+    pub fn storage(&self) -> StorageFolder {
+        StorageFolder(disk::beside(&self.0, "origins"))
     }
 
     pub fn read(&self) -> Result<StorageState> {
@@ -65,7 +55,7 @@ impl JarFile {
     /// Changes the jar under its lock. One that is damaged, or doesn't change, stays untouched.
     pub fn update<T>(&self, change: impl FnOnce(&mut StorageState) -> T) -> Result<T> {
         let cannot_write = || format!("cannot write {}", self.0.display());
-        let _lock = Lock::beside(&self.0, PATIENCE).with_context(cannot_write)?;
+        let _lock = Lock::beside(&self.0, LOCK_PATIENCE).with_context(cannot_write)?;
         let before = self.read()?;
         let mut state = before.clone();
         let result = change(&mut state);

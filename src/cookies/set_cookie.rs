@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::cookie::{self, Cookie, SESSION, SameSite};
+use super::cookie::{self, Cookie, SESSION};
 use crate::pace::{ip_of, site_name};
 use crate::text::{address, date, is_under};
 
@@ -34,7 +34,7 @@ pub fn parse(header: &[u8], url: &Url, now: f64, clock_error: f64) -> Option<Coo
             "path" => path = value.starts_with('/').then_some(value),
             "secure" => cookie.secure = true,
             "httponly" => cookie.http_only = true,
-            "samesite" => cookie.same_site = SameSite::parse(value),
+            "samesite" => cookie.set_same_site(value),
             "partitioned" => {
                 cookie.partition_key = Some(format!("{}://{}", url.scheme(), site_name(host)));
             }

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use std::{fs, process, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use url::Url;
 
 use super::protocol::{self, Frame, Launch, OTHER_VERSION, PROTOCOL_VERSION, Request, Status};
 use crate::browser::{Browser, Caller, Options, Settings, Verb};
@@ -180,6 +181,14 @@ impl Server {
 /// A session keeps its options. Going on would be wrong where they decide who it appears to be.
 fn compare(running: &Options, asked: &Launch, caller: &Caller) -> Result<()> {
     let wanted = &asked.options;
+    let (proxies, own) = (&wanted.network.proxies, &running.network.proxies);
+    let is_met = |wanted: &Option<Url>, own| wanted.is_none() || wanted == own;
+    ensure!(
+        asked.flags.iter().any(|flag| flag == "proxy")
+            || (is_met(&proxies.http, &own.http) && is_met(&proxies.https, &own.https)),
+        "the session was opened without the proxy that the environment names; close it, or use \
+         another --name"
+    );
     for flag in &asked.flags {
         let is_same = match flag.as_str() {
             "proxy" => wanted.network.proxies == running.network.proxies,

@@ -188,7 +188,8 @@ fn actions_obey_the_deadline_the_interval_and_damaged_rules() {
     user.session(&["fill", "input", "x"]).run().ok();
     user.session(&["click", "button"]).run().ok();
     assert_eq!(server.paths()[2..], ["/clicked"; 2]);
-    assert_apart(&server.arrivals()[1..], ms(2000));
+    assert_apart(&server.arrivals()[1..3], ms(2000));
+    assert_apart(&server.arrivals()[2..], ms(1000));
 
     user.write("state/rules.json", "damaged");
     for action in [

@@ -2,9 +2,13 @@
 
 mod bad_input;
 mod bad_servers;
+mod browser_apps;
+mod browser_crashes;
 mod browser_gate;
 mod browser_life;
 mod browser_pages;
+mod browser_sign_ins;
+mod browser_traffic;
 mod browser_tree;
 mod budgets;
 mod cookies;

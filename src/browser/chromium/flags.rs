@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use url::Url;
 
-use super::Options;
+use super::options::Options;
 use crate::net::{Network, Pin, Proxies};
 use crate::pace::ip_of;
 use crate::text::address;

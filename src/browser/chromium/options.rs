@@ -15,6 +15,8 @@ pub struct Options {
     pub jar: Option<PathBuf>,
     pub profile: Option<PathBuf>,
     pub headed: bool,
+    /// Whether a person will use it, and no verb. Nothing is then added to their pages.
+    pub is_for_person: bool,
     pub viewport: Option<Viewport>,
 }
 

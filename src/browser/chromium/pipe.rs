@@ -4,141 +4,72 @@ use std::collections::HashMap;
 use std::io::{BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, mpsc};
+use std::thread;
 use std::time::Duration;
-use std::{error, fmt};
 
-use anyhow::{Context, Result, anyhow};
-use headless_chrome::protocol::cdp::types::Method;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::json;
 
+use super::message::{Call, CallError, Message, Reply};
 use crate::sync::Guarded;
 use crate::text::input;
-
-/// For calls to the browser itself, which no page can hold up.
-const BROWSER_TIMEOUT: Duration = Duration::from_secs(60);
-
-pub type SessionId = String;
-/// A tab's id is also that of its top frame.
-pub type FrameId = String;
-
-/// A command with nothing set, for `Navigate { url, ..blank() }`. The protocol's types have no
-/// `Default`, but their fields have defaults.
-pub fn blank<M: DeserializeOwned>() -> M {
-    serde_json::from_str("{}").expect("the command has a field without a default")
-}
-
-/// As [`blank`], for a command with one field that has no default.
-pub fn blank_but<M: DeserializeOwned>(field: &str, value: &str) -> M {
-    serde_json::from_value(serde_json::json!({field: value}))
-        .expect("the command needs another field")
-}
-
-/// The browser's own words for why a command failed.
-#[derive(Debug, Deserialize)]
-pub struct Refused {
-    pub message: String,
-}
-
-impl fmt::Display for Refused {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "the browser said: {}", self.message)
-    }
-}
-
-impl error::Error for Refused {}
-
-/// A reply, to be read as only the fields that are needed: the typed ones lag behind Chromium.
-pub struct Reply(Result<Box<RawValue>>);
-
-impl Reply {
-    pub fn read<T: DeserializeOwned>(self) -> Result<T> {
-        serde_json::from_str(self.0?.get()).context("the browser's reply made no sense")
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Message<'a> {
-    id: Option<u32>,
-    #[serde(default)]
-    pub method: &'a str,
-    pub session_id: Option<&'a str>,
-    #[serde(borrow, alias = "result")]
-    params: Option<&'a RawValue>,
-    error: Option<Refused>,
-}
-
-impl Message<'_> {
-    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.params?.get()).ok()
-    }
-}
 
 type Callback = Box<dyn FnOnce(Reply) + Send>;
 
 pub struct Pipe {
-    writer: Mutex<PipeWriter>,
+    outbox: mpsc::Sender<String>,
     next_id: AtomicU32,
     /// `None` once the browser has gone.
     awaited: Mutex<Option<HashMap<u32, Callback>>>,
 }
 
-fn gone() -> Reply {
-    Reply(Err(anyhow!("the browser has crashed or was closed")))
-}
-
 impl Pipe {
-    pub(super) fn new(writer: PipeWriter) -> Self {
-        Self {
-            writer: Mutex::new(writer),
-            next_id: AtomicU32::new(1),
-            awaited: Mutex::new(Some(HashMap::new())),
-        }
+    pub(super) fn new(mut writer: PipeWriter) -> Self {
+        let (outbox, messages) = mpsc::channel::<String>();
+        // A browser that has stopped reading must not stop its callers. If it has gone, the reader
+        // is about to find out and tell them.
+        thread::spawn(move || messages.iter().try_for_each(|it| writer.write_all(it.as_bytes())));
+        Self { outbox, next_id: AtomicU32::new(1), awaited: Mutex::new(Some(HashMap::new())) }
     }
 
-    /// Sends a command whose reply doesn't matter. It never blocks on the browser's work.
-    pub fn send<M: Method + Serialize>(&self, session: Option<&str>, method: M) {
-        self.request(session, M::NAME, &method, |_| ());
+    /// Sends a call whose reply doesn't matter. It never blocks.
+    pub fn send(&self, session: Option<&str>, call: Call) {
+        self.request(session, call, drop);
     }
 
-    /// Calls the browser itself, and waits. The reader's thread must not do this.
-    pub fn call<M: Method + Serialize>(&self, method: M) -> Result<()> {
-        self.ask::<serde::de::IgnoredAny>(M::NAME, &method).map(drop)
-    }
-
-    pub fn ask<T: DeserializeOwned>(&self, name: &str, params: &impl Serialize) -> Result<T> {
+    /// Calls, and waits for `limit` at most. The reader's thread must not do this.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        session: Option<&str>,
+        call: Call,
+        limit: Duration,
+    ) -> Result<T, CallError> {
         let (sender, receiver) = mpsc::channel();
-        self.request(None, name, params, move |reply| drop(sender.send(reply)));
-        receiver.recv_timeout(BROWSER_TIMEOUT).ok().context("the browser does not answer")?.read()
+        self.request(session, call, move |reply| drop(sender.send(reply)));
+        receiver.recv_timeout(limit).map_err(|_| CallError::Silent)?.read()
     }
 
+    /// `then` runs on the reader's thread, in order with the events.
     pub fn request(
         &self,
         session: Option<&str>,
-        name: &str,
-        params: &impl Serialize,
+        call: Call,
         then: impl FnOnce(Reply) + Send + 'static,
     ) {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        let mut message = serde_json::json!({"id": id, "method": name});
-        // A command without parameters serialises as null, which Chromium refuses.
-        if let Ok(params @ serde_json::Value::Object(_)) = serde_json::to_value(params) {
-            message["params"] = params;
-        }
+        let mut message = json!({"id": id, "method": call.method});
+        message["params"] = call.params;
         if let Some(session) = session {
             message["sessionId"] = session.into();
         }
         let mut awaited = self.awaited.guard();
         let Some(callbacks) = awaited.as_mut() else {
             drop(awaited);
-            return then(gone());
+            return then(Reply(Err(CallError::Gone)));
         };
         callbacks.insert(id, Box::new(then));
         drop(awaited);
-        // If the browser has gone, the reader is about to find out and tell everyone.
-        let _ = self.writer.guard().write_all(format!("{message}\0").as_bytes());
+        let _ = self.outbox.send(format!("{message}\0"));
     }
 
     /// Delivers replies and events, in order, until the browser has gone.
@@ -159,13 +90,12 @@ impl Pipe {
             };
             let callback =
                 self.awaited.guard().as_mut().and_then(|callbacks| callbacks.remove(&id));
-            let result = message.params.map(RawValue::to_owned).context("an empty reply");
             if let Some(callback) = callback {
-                callback(Reply(message.error.map_or(result, |refused| Err(refused.into()))));
+                callback(message.into_reply());
             }
         }
-        let abandoned = self.awaited.guard().take();
-        abandoned.into_iter().flatten().for_each(|(_, callback)| callback(gone()));
+        let abandoned = self.awaited.guard().take().into_iter().flatten();
+        abandoned.for_each(|(_, callback)| callback(Reply(Err(CallError::Gone))));
     }
 }
 

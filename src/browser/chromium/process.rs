@@ -1,18 +1,19 @@
 //! Chromium's process, and the watchdog that outlives us to clean up after it.
 
-use std::env;
 use std::fs::{self, File};
 use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
 use command_fds::{CommandFdExt, FdMapping};
 
-use super::{Options, Pipe, flags, profile};
+use super::options::Options;
+use super::pipe::Pipe;
+use super::scratch::{self, Scratch};
+use super::{flags, profile};
 use crate::disk::Lock;
 use crate::text::excerpt;
 
@@ -28,15 +29,13 @@ pub struct Process {
     chromium: Child,
     watchdog: Child,
     log: PathBuf,
-    _profile_claim: Option<Lock>,
+    profile: PathBuf,
+    _claims: [Option<Lock>; 2],
 }
 
-pub fn launch(options: &Options) -> Result<(Process, Pipe, PipeReader)> {
-    let scratch = tempfile::Builder::new()
-        .prefix("harnery-")
-        .permissions(PermissionsExt::from_mode(0o700))
-        .tempdir_in(scratch_parent());
-    let scratch = scratch.context("cannot make a folder for the browser")?;
+/// Starts a browser whose throw-away files are in a new folder under `parent`.
+pub fn launch(options: &Options, parent: &Path) -> Result<(Process, Pipe, PipeReader)> {
+    let scratch = Scratch::create(parent).context("cannot make a folder for the browser")?;
     let claim = options
         .profile
         .as_ref()
@@ -48,10 +47,14 @@ pub fn launch(options: &Options) -> Result<(Process, Pipe, PipeReader)> {
     let (their_input, commands) = io::pipe()?;
     let (messages, their_output) = io::pipe()?;
     let log = scratch.path().join("log");
-    let chromium = Command::new(&options.executable)
+    let mut command = Command::new(&options.executable);
+    scratch.lend_to(&mut command);
+    // Chromium would fall back on these, and the choice of a proxy has been made already.
+    for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
+        command.env_remove(name).env_remove(name.to_uppercase());
+    }
+    let chromium = command
         .args(flags::all(options, &folder)?)
-        .env("TMPDIR", scratch.path())
-        .env("BREAKPAD_DUMP_LOCATION", scratch.path())
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(File::create(&log)?)
@@ -70,20 +73,10 @@ pub fn launch(options: &Options) -> Result<(Process, Pipe, PipeReader)> {
         .process_group(0)
         .spawn()
         .context("cannot run /bin/sh")?;
-    let _watchdogs_to_remove = scratch.keep();
-    Ok((Process { chromium, watchdog, log, _profile_claim: claim }, Pipe::new(commands), messages))
-}
-
-/// A throw-away profile in memory starts faster, and its cookies never touch a disk.
-fn scratch_parent() -> PathBuf {
-    const MEMORY: &str = "/dev/shm";
-    let has_room = rustix::fs::statvfs(MEMORY).is_ok_and(|fs| fs.f_bavail * fs.f_frsize > 2 << 30);
-    let is_writable = rustix::fs::access(MEMORY, rustix::fs::Access::WRITE_OK).is_ok();
-    if has_room && is_writable && env::var_os("TMPDIR").is_none() {
-        MEMORY.into()
-    } else {
-        env::temp_dir()
-    }
+    let _claims = [claim, Some(scratch.leave_to_watchdog())];
+    scratch::clear_abandoned(parent);
+    let process = Process { chromium, watchdog, log, profile: folder, _claims };
+    Ok((process, Pipe::new(commands), messages))
 }
 
 fn as_3_and_4(three: OwnedFd, four: OwnedFd) -> Vec<FdMapping> {
@@ -91,6 +84,11 @@ fn as_3_and_4(three: OwnedFd, four: OwnedFd) -> Vec<FdMapping> {
 }
 
 impl Process {
+    /// False for a running browser that has a private view of the files, as a snap has.
+    pub fn sees_profile(&self) -> bool {
+        profile::is_in_use(&self.profile)
+    }
+
     /// Chromium's own account of why it didn't start.
     pub fn failure_to_start(&self) -> String {
         let log = String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned();

@@ -65,3 +65,9 @@ pub fn prepare(folder: &Path) -> io::Result<()> {
     preferences.insert("session".into(), json!({"restore_on_startup": 1}));
     fs::write(path, Value::Object(preferences).to_string())
 }
+
+/// Whether a browser has started on the profile, and so has read its preferences.
+pub fn is_in_use(folder: &Path) -> bool {
+    // The headless shell takes no such lock, and has none of what the preferences turn off.
+    folder.join("SingletonLock").is_symlink()
+}

@@ -140,6 +140,7 @@ return {
   text,
   html,
   snapshot,
+  forgetRefs,
   aim,
   startFilling,
   select,

@@ -65,6 +65,13 @@ function valueOf(element, role) {
   return role === 'textbox' ? element.innerText : '';
 }
 
+// Takes back refs that a snapshot of another tab gave out at the same time.
+function forgetRefs(first, end) {
+  for (const [number, element] of numbered) {
+    if (number >= first && number < end) numbered.delete(number), numberOf.delete(element.deref());
+  }
+}
+
 function snapshot(controlsOnly, nextRef) {
   hasChanged();
   frames = [];

@@ -63,14 +63,21 @@ function find(target) {
   return elements[0];
 }
 
-// Whether elements have come or gone since the last call. If so, sections that Chromium skips while
+// Whether nodes have come or gone since the last call. If so, sections that Chromium skips while
 // they are off screen are made to render, since they would have no text, roles or names.
-let elementsSeen;
+let isChanged = true;
+const changes = new MutationObserver(() => {
+  isChanged = true;
+  changes.disconnect();
+});
+// A new shadow root is no mutation, so the watcher tells of it.
+addEventListener('harnery-shadow-root', () => (isChanged = true));
+
 function hasChanged() {
-  const elements = document.getElementsByTagName('*');
-  if (elementsSeen === elements.length) return false;
-  elementsSeen = elements.length;
-  for (const element of [...elements].filter(element => getComputedStyle(element).contentVisibility === 'auto')) {
+  if (!isChanged) return false;
+  isChanged = false;
+  changes.observe(document, { subtree: true, childList: true });
+  for (const element of [...document.getElementsByTagName('*')].filter(element => getComputedStyle(element).contentVisibility === 'auto')) {
     // An animation changes the style and leaves the DOM as it is.
     element.animate({ contentVisibility: ['visible', 'visible'] }, { fill: 'forwards' });
   }

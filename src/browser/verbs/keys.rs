@@ -1,10 +1,9 @@
 //! Keys by the names that the DOM gives them, such as `Enter` or `Control+a`.
 
 use anyhow::{Context, Result};
-use headless_chrome::protocol::cdp::Input::{DispatchKeyEvent, DispatchKeyEventTypeOption};
 use serde::{Deserialize, Serialize};
 
-use crate::browser::chromium::blank_but;
+use crate::browser::chromium::{Call, cdp};
 use crate::text::excerpt;
 
 const ALT: u32 = 1;
@@ -53,27 +52,22 @@ impl Key {
         Ok(Self { key, code, key_code, modifiers })
     }
 
-    pub fn events(&self) -> [DispatchKeyEvent; 2] {
+    pub fn events(&self) -> [Call; 2] {
         let typed = match self.key.as_str() {
             _ if self.modifiers & !SHIFT != 0 => None,
-            "Enter" => Some("\r".into()),
+            "Enter" => Some("\r".to_owned()),
             key => (key.chars().count() == 1).then(|| key.to_owned()),
         };
-        let up = DispatchKeyEvent {
-            modifiers: Some(self.modifiers),
-            key: Some(self.key.clone()),
-            code: Some(self.code.clone()),
-            windows_virtual_key_code: Some(self.key_code),
-            ..blank_but("type", "keyUp")
-        };
-        [
-            DispatchKeyEvent {
-                Type: DispatchKeyEventTypeOption::KeyDown,
-                text: typed,
-                ..up.clone()
-            },
-            up,
-        ]
+        [("keyDown", typed), ("keyUp", None)].map(|(kind, text)| {
+            cdp!(Input::DispatchKeyEvent {
+                "type": kind,
+                "text": text.unwrap_or_default(),
+                "modifiers": self.modifiers,
+                "key": self.key,
+                "code": self.code,
+                "windowsVirtualKeyCode": self.key_code,
+            })
+        })
     }
 }
 

@@ -1,107 +1,111 @@
 //! `open`, `goto`, `reload`, `back` and `forward`.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use headless_chrome::protocol::cdp::Page;
-use headless_chrome::protocol::cdp::types::Method;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
-use url::Url;
+use url::{Position, Url};
 
-use super::visit::Visit;
-use super::{Navigation, View};
-use crate::browser::chromium::blank;
-use crate::browser::state::State;
+use super::request::{Navigation, View};
+use super::run::{Run, Scene};
+use super::settle::Expectation;
+use crate::browser::chromium::{Call, cdp};
+use crate::browser::machine::{Dialogs, Tab, VerbEvent};
 use crate::text::address;
 
-impl Visit<'_> {
+impl Run<'_> {
     pub fn navigate(&mut self, navigation: &Navigation, views: &[View]) -> Result<()> {
-        match navigation {
-            Navigation::Open(url) => self.goto(url, true)?,
-            Navigation::Goto(url) => self.goto(url, self.session().is_err())?,
-            Navigation::Reload => self.start(blank::<Page::Reload>()).map(drop)?,
+        let expectation = match navigation {
+            Navigation::Open(url) | Navigation::Goto(url) => self.goto(url)?,
+            Navigation::Reload => self.start(cdp!(Page::Reload), false)?.0,
             Navigation::Back => self.step_through_history(-1).context("cannot go back")?,
             Navigation::Forward => self.step_through_history(1).context("cannot go forward")?,
-        }
-        self.settle()?;
+        };
+        self.settle(&expectation)?;
         // A load that the gate refused leaves the old page, which is not the one that was asked for.
         let was_refused =
-            |state: &State| state.errand_is(|e| e.trouble.is_some() && e.response.is_none());
-        if self.core.state.read(was_refused) {
+            |scene: Scene| scene.verb.trouble.is_some() && scene.verb.response.is_none();
+        if self.look(was_refused) {
             return Ok(());
         }
-        self.describe_page()?;
+        self.describe()?;
         views.iter().try_for_each(|view| self.view(view))
     }
 
-    fn goto(&mut self, url: &Url, in_new_tab: bool) -> Result<()> {
-        self.outcome.url = Some(address::without_credentials(url).into());
+    fn goto(&mut self, url: &Url) -> Result<Expectation> {
+        self.page.url = Some(address::without_credentials(url).into());
         self.caller.gate.pause(url)?;
-        if in_new_tab {
+        if self.session().is_err() {
             self.open_tab()?;
         }
-        let reply = self.start(Page::Navigate { url: url.to_string(), ..blank() });
-        let reply = reply.with_context(|| address::brief(url))?;
+        let is_same_page =
+            |tab: &Tab| tab.place.url[..Position::AfterQuery] == url[..Position::AfterQuery];
+        let stays_in_app = url.fragment().is_some() && self.tab(is_same_page)?;
+        let started = self.start(cdp!(Page::Navigate {"url": url}), stays_in_app);
+        let (expectation, reply) = started.with_context(|| address::brief(url))?;
         if reply["isDownload"] == true {
-            self.errand(|errand| errand.download = Some(address::brief(url)));
+            self.within(Duration::from_secs(1), |scene| scene.verb.download.is_some())?;
         }
-        let has_answer = |state: &State| {
-            state.errand_is(|e| {
-                e.trouble.is_some() || e.response.as_ref().is_some_and(|r| r.is_final())
-            })
+        let has_answer = |Scene { verb, .. }: Scene| {
+            let verdict =
+                verb.response.as_ref().and_then(|response| response.verdict.as_ref().ok());
+            verb.trouble.is_some() || verdict.is_some_and(|verdict| !verdict.redirects)
         };
         // Chromium calls an empty 429 a network error. What the server said comes first.
         match reply["errorText"].as_str().filter(|error| !error.is_empty()) {
-            Some(error) if !self.core.state.read(has_answer) => {
-                bail!("{}: {error}", address::brief(url))
-            }
-            _ => Ok(()),
+            Some(error) if !self.look(has_answer) => bail!("{}: {error}", address::brief(url)),
+            _ => Ok(expectation),
         }
     }
 
-    fn start(&self, command: impl Method + Serialize) -> Result<Value> {
-        let (id, session) = self.tab(|tab| (tab.id.clone(), tab.session.clone()))?;
-        self.core.state.change(|state| {
-            // The verb overrides whatever the page was about to load by itself.
-            state.drop_held_load();
-            if let Some(tab) = state.tab_mut(&id) {
-                (tab.announced, tab.parsed, tab.has_crashed) = (Some(Instant::now()), None, false);
+    /// A move that `may_stay_in_app` loads no document, so it takes its turn as an action does.
+    fn start(&self, call: Call, may_stay_in_app: bool) -> Result<(Expectation, Value)> {
+        let session = self.session()?;
+        self.tell(VerbEvent::Navigates);
+        let mut expectation = self.expect_load();
+        if may_stay_in_app {
+            if !self.claim(&self.tab(Tab::live_url)?, "GET")? {
+                self.await_turn()?;
             }
-        });
-        self.call(&session, command)
+            expectation = self.begin_action(Dialogs::Cancel, None)?;
+            self.tell(VerbEvent::Navigates);
+        }
+        Ok((expectation, self.call(&session, call)?))
     }
 
-    fn step_through_history(&self, step: isize) -> Result<()> {
+    fn step_through_history(&self, step: isize) -> Result<Expectation> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct History {
             current_index: usize,
-            entries: Vec<Entry>,
+            entries: Vec<HistoryEntry>,
         }
         #[derive(Deserialize)]
-        struct Entry {
+        struct HistoryEntry {
             id: u32,
             url: String,
         }
-        let history: History = self.call(&self.session()?, Page::GetNavigationHistory(None))?;
+        let history: History = self.call(&self.session()?, cdp!(Page::GetNavigationHistory))?;
         let index = history.current_index.checked_add_signed(step);
         // Every tab starts out blank, which is no part of its history.
         let entry = index.and_then(|index| {
             history.entries.get(index).filter(|e| index > 0 || e.url != "about:blank")
         });
-        let entry_id = entry.context("the tab's history ends here")?.id;
-        self.start(Page::NavigateToHistoryEntry { entry_id }).map(drop)
+        let HistoryEntry { id, url } = entry.context("the tab's history ends here")?;
+        let origin = self.tab(|tab| tab.place.url.origin())?;
+        let may_stay_in_app = Url::parse(url).is_ok_and(|url| url.origin() == origin);
+        Ok(self.start(cdp!(Page::NavigateToHistoryEntry {"entryId": id}), may_stay_in_app)?.0)
     }
 
     pub fn hand_over(&mut self, url: &Url) -> Result<()> {
-        self.errand(|errand| errand.confirms = None);
-        self.goto(url, true)?;
+        self.tell(VerbEvent::HandsOver);
+        self.goto(url)?;
         self.caller.note("sign in, then close the window");
-        let closed = |state: &State| state.tabs.is_empty() || state.has_ended || state.is_closing;
-        while !self.core.state.wait_for(Duration::from_secs(3600), closed) {}
+        // If it fails, the person has quit the whole browser.
+        let _ = self.by(Duration::MAX, |scene| scene.machine.tabs.is_empty());
         // A challenge or a block along the way was the person's to deal with.
-        self.errand(|errand| errand.trouble = None);
+        self.tell(VerbEvent::HandsOver);
         Ok(())
     }
 }

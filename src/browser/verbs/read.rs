@@ -1,28 +1,30 @@
-//! `text`, `html`, `snapshot`, `wait` and `screenshot`.
+//! `text`, `html`, `snapshot` and `wait`.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
-use headless_chrome::protocol::cdp::{Accessibility, DOM, Page};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::refs::World;
-use super::request::{Format, Picture, Target, View};
-use super::visit::Visit;
-use crate::browser::chromium::{Refused, blank};
+use super::request::{Target, View};
+use super::run::Run;
+use crate::browser::chromium::cdp;
+use crate::sync::Guarded;
 use crate::text::duration::show;
 
 /// Frames inside frames are read to this depth.
 const DEEPEST_FRAME: usize = 8;
-/// Chromium can't draw a taller picture.
-const TALLEST_PICTURE: f64 = 16_384.0;
+/// `wait` asks the page for this long at a time, so that it notices a block.
+const WAITING_SLICE: Duration = Duration::from_millis(250);
 
 /// One document as the script renders it, with holes where its frames go.
 #[derive(Deserialize)]
 struct Rendering {
     parts: Vec<Part>,
-    next_ref: Option<u32>,
+    #[serde(default)]
+    next_ref: u32,
 }
 
 #[derive(Deserialize)]
@@ -38,38 +40,37 @@ enum Form {
     Snapshot { controls_only: bool },
 }
 
-impl Visit<'_> {
+impl Run<'_> {
     pub fn view(&mut self, view: &View) -> Result<()> {
         match view {
             View::Text(target) => {
-                let mut text = self.at(target.as_ref(), |visit, world| {
-                    visit.render(world, Form::Text, target.as_ref(), 0)
-                })?;
+                let target = target.as_ref();
+                let mut text =
+                    self.at(target, |run, world| run.render(world, Form::Text, target, 0))?;
                 // In place, since a page's text can be many megabytes.
                 text.truncate(text.trim_end().len());
                 text.drain(..text.len() - text.trim_start().len());
-                self.outcome.text = Some(text);
+                self.page.text = Some(text);
             }
             View::Html(target) => {
-                self.outcome.html = self.at(target.as_ref(), |visit, world| {
-                    visit.invoke(world, "html", json!([target]))
-                })?;
+                self.page.html = self
+                    .at(target.as_ref(), |run, world| run.invoke(world, "html", json!([target])))?;
             }
             View::Snapshot { controls_only } => {
-                self.outcome.snapshot = Some(self.snapshot(*controls_only)?)
+                self.page.snapshot = Some(self.snapshot(*controls_only)?)
             }
         }
         Ok(())
     }
 
-    pub fn snapshot(&mut self, controls_only: bool) -> Result<String> {
-        self.in_page(|visit, world| visit.render(world, Form::Snapshot { controls_only }, None, 0))
+    pub fn snapshot(&self, controls_only: bool) -> Result<String> {
+        self.in_page(|run, world| run.render(world, Form::Snapshot { controls_only }, None, 0))
     }
 
     fn at<T>(
-        &mut self,
+        &self,
         target: Option<&Target>,
-        work: impl FnMut(&mut Self, &World) -> Result<T>,
+        work: impl FnMut(&Self, &World) -> Result<T>,
     ) -> Result<T> {
         match target {
             Some(target) => self.at_target(target, work),
@@ -78,47 +79,26 @@ impl Visit<'_> {
     }
 
     fn render(
-        &mut self,
+        &self,
         world: &World,
         form: Form,
         target: Option<&Target>,
         depth: usize,
     ) -> Result<String> {
-        let rendering: Rendering = match form {
-            Form::Text => match self.invoke(world, "text", json!([target]))? {
-                Some(rendering) => rendering,
-                None => {
-                    self.open_closed_roots(world)?;
-                    self.invoke(world, "text", json!([target, true]))?
-                }
-            },
-            Form::Snapshot { controls_only } => {
-                // While the tree is alive, a role or a name costs microseconds. Otherwise Chromium
-                // builds it afresh for each one.
-                self.send(&world.session, Accessibility::Enable(None));
-                self.send(
-                    &world.session,
-                    Accessibility::GetRootAXNode { frame_id: Some(world.frame.clone()) },
-                );
-                self.open_closed_roots(world)?;
-                self.invoke(world, "snapshot", json!([controls_only, self.next_ref()]))?
-            }
+        let rendering = match form {
+            Form::Text => self.render_text(world, target)?,
+            Form::Snapshot { controls_only } => self.render_tree(world, controls_only)?,
         };
-        self.note_refs(world, rendering.next_ref.unwrap_or(0))?;
         let mut whole = String::new();
         for part in rendering.parts {
             match part {
                 Part::Text(text) if whole.is_empty() => whole = text,
                 Part::Text(text) => whole += &text,
                 Part::Frame { frame, indent } if depth < DEEPEST_FRAME => {
-                    match self.render_frame(world, frame, form, depth + 1) {
-                        Ok(inner) => {
-                            whole.extend(inner.lines().map(|line| format!("{indent}{line}\n")))
-                        }
-                        // A frame that has gone since its parent was read is no part of the page.
-                        Err(error) if error.is::<Refused>() => {}
-                        Err(error) => return Err(error),
-                    }
+                    // A frame that has gone since its parent was read is no part of the page.
+                    let inner =
+                        self.render_frame(world, frame, form, depth + 1)?.unwrap_or_default();
+                    whole.extend(inner.lines().map(|line| format!("{indent}{line}\n")));
                 }
                 Part::Frame { .. } => {}
             }
@@ -126,104 +106,96 @@ impl Visit<'_> {
         Ok(whole)
     }
 
+    fn render_text(&self, world: &World, target: Option<&Target>) -> Result<Rendering> {
+        if let Some(rendering) = self.invoke(world, "text", json!([target]))? {
+            return Ok(rendering);
+        }
+        self.open_closed_roots(world)?;
+        self.invoke(world, "text", json!([target, true]))
+    }
+
+    fn render_tree(&self, world: &World, controls_only: bool) -> Result<Rendering> {
+        // While the tree is alive, a role or a name costs microseconds. Otherwise Chromium builds it
+        // afresh for each one.
+        self.send(&world.session, cdp!(Accessibility::Enable));
+        self.send(&world.session, cdp!(Accessibility::GetRootAXNode {"frameId": world.frame}));
+        self.open_closed_roots(world)?;
+        loop {
+            let first = self.refs.guard().next();
+            let rendering: Rendering =
+                self.invoke(world, "snapshot", json!([controls_only, first]))?;
+            if self.with_refs(|refs, page| refs.give(page, first..rendering.next_ref, world))? {
+                return Ok(rendering);
+            }
+            self.invoke::<()>(world, "forgetRefs", json!([first, rendering.next_ref]))?;
+        }
+    }
+
     fn render_frame(
-        &mut self,
+        &self,
         parent: &World,
         index: usize,
         form: Form,
         depth: usize,
-    ) -> Result<String> {
-        let object_id = Some(self.invoke_for_node(parent, "frame", json!([index]))?);
+    ) -> Result<Option<String>> {
+        let owner = self.invoke_for_node(parent, "frame", json!([index]))?;
         let owner: Value =
-            self.call(&parent.session, DOM::DescribeNode { object_id, ..blank() })?;
-        let Some(frame) = owner["node"]["frameId"].as_str() else { return Ok(String::new()) };
-        let remote = self.core.state.read(|state| state.remote_frames.get(frame).cloned());
+            self.call(&parent.session, cdp!(DOM::DescribeNode {"objectId": owner}))?;
+        let Some(frame) = owner["node"]["frameId"].as_str() else { return Ok(None) };
+        let remote = self.driver.read(|machine| machine.session_of_frame(frame).cloned());
         let session = remote.unwrap_or_else(|| parent.session.clone());
-        self.in_frame(&session, frame, |visit, world| visit.render(world, form, None, depth))
+        let mut render = |run: &Self, world: &World| run.render(world, form, None, depth);
+        // The first try finds out if the frame has had another document since it was last read.
+        match self.in_frame(&session, frame, &mut render)? {
+            None => self.in_frame(&session, frame, &mut render),
+            rendered => Ok(rendered),
+        }
     }
 
     /// Hands the script the closed shadow roots, which only the debugger can see.
     fn open_closed_roots(&self, world: &World) -> Result<()> {
-        let object_id = Some(self.invoke_for_node(world, "document", json!([]))?);
+        let (session, document) =
+            (&world.session, self.invoke_for_node(world, "document", json!([]))?);
         // Serialising is far cheaper than listing the nodes, and most pages have no such root.
-        let serialise = DOM::GetOuterHTML { object_id, include_shadow_dom: Some(true), ..blank() };
-        let html: Box<serde_json::value::RawValue> = self.call(&world.session, serialise)?;
-        if !html.get().contains(r#"shadowrootmode=\"closed\""#) {
+        let serialise = cdp!(DOM::GetOuterHTML {"objectId": document, "includeShadowDOM": true});
+        if !self
+            .call::<Box<RawValue>>(session, serialise)?
+            .get()
+            .contains(r#"shadowrootmode=\"closed\""#)
+        {
             return Ok(());
         }
-        self.send(&world.session, blank::<DOM::Enable>());
-        let listing = self.send(
-            &world.session,
-            DOM::GetFlattenedDocument { depth: Some(1 << 20), pierce: Some(true) },
-        );
-        self.send(&world.session, DOM::Disable(None));
-        let listing: Value = self.reply(listing)?;
+        self.send(session, cdp!(DOM::Enable));
+        let listing =
+            self.send(session, cdp!(DOM::GetFlattenedDocument {"depth": -1, "pierce": true}));
+        self.send(session, cdp!(DOM::Disable));
+        let listing: Value = self.reply(&listing)?.read()?;
         let roots =
             listing["nodes"].as_array().into_iter().flatten().map(|node| &node["shadowRoots"][0]);
         for root in roots.filter(|root| root["shadowRootType"] == "closed") {
-            let backend_node_id = root["backendNodeId"].as_u64().map(|id| id as u32);
-            let resolve = DOM::ResolveNode {
-                backend_node_id,
-                execution_context_id: Some(world.context),
-                ..blank()
-            };
+            let resolve = cdp!(DOM::ResolveNode {
+                "backendNodeId": root["backendNodeId"], "executionContextId": world.context,
+            });
             // A root in another origin's frame doesn't resolve here, and is that frame's business.
-            let resolved = self.call::<Value>(&world.session, resolve).unwrap_or_default();
-            if let Some(object_id) = resolved["object"]["objectId"].as_str() {
-                self.invoke_with_node(world, "adoptRoot", object_id.into())?;
+            let resolved: Value = self.try_call(session, resolve)?.unwrap_or_default();
+            if let Some(root) = resolved["object"]["objectId"].as_str() {
+                self.invoke_with_node(world, "adoptRoot", root)?;
             }
         }
         Ok(())
     }
 
-    pub fn await_element(&mut self, target: &Target) -> Result<()> {
-        let mut left = self.timeout();
-        // In slices, so that a block is noticed, and time at the gate is left out.
-        while !left.is_zero() {
-            let (slice, started) = (left.min(Duration::from_millis(500)), Instant::now());
-            let was_gated = self.core.state.read(|state| state.is_gated());
-            let arguments = json!([target, slice.as_millis() as u64 / 2]);
-            let appeared = self.at_target(target, |visit, world| {
-                visit.invoke(world, "appearance", arguments.clone())
-            })?;
-            if appeared || self.core.state.read(|state| state.errand_is(|e| e.is_blocked())) {
+    pub fn await_element(&self, target: &Target) -> Result<()> {
+        loop {
+            let slice = WAITING_SLICE.min(self.timeout().saturating_sub(self.elapsed()));
+            let appeared =
+                self.invoke_at(target, "appearance", json!([target, slice.as_millis() as u64]));
+            if self.has_timed_out() && !appeared.as_ref().is_ok_and(|appeared| *appeared) {
+                bail!("{target} did not appear within {}", show(self.timeout()));
+            }
+            if appeared? || self.look(|scene| scene.verb.is_blocked()) {
                 return Ok(());
             }
-            if !was_gated {
-                left = left.saturating_sub(started.elapsed().min(slice));
-            }
         }
-        // Not a `TimedOut`, which would stop the page's own loading.
-        bail!("{target} did not appear within {}", show(self.timeout()))
-    }
-
-    pub fn screenshot(&mut self, picture: Picture) -> Result<()> {
-        let session = self.session()?;
-        self.bring_forward();
-        let mut clip = None;
-        if picture.full_page {
-            let metrics: Value = self.call(&session, Page::GetLayoutMetrics(None))?;
-            let [width, height] = ["width", "height"]
-                .map(|side| metrics["cssContentSize"][side].as_f64().unwrap_or(1.0));
-            if width.max(height) > TALLEST_PICTURE {
-                self.caller.warn(format!("the picture is cut at {TALLEST_PICTURE} pixels"));
-            }
-            let (width, height) = (width.min(TALLEST_PICTURE), height.min(TALLEST_PICTURE));
-            clip = Some(Page::Viewport { x: 0.0, y: 0.0, width, height, scale: 1.0 });
-        }
-        let capture = Page::CaptureScreenshot {
-            format: Some(match picture.format {
-                Format::Png => Page::CaptureScreenshotFormatOption::Png,
-                Format::Jpeg => Page::CaptureScreenshotFormatOption::Jpeg,
-                Format::Webp => Page::CaptureScreenshotFormatOption::Webp,
-            }),
-            clip,
-            capture_beyond_viewport: Some(picture.full_page),
-            optimize_for_speed: Some(true),
-            ..blank()
-        };
-        self.outcome.picture =
-            Some(self.call::<Page::CaptureScreenshotReturnObject>(&session, capture)?.data);
-        Ok(())
     }
 }

@@ -1,157 +1,194 @@
-//! Waiting until a navigation or an action has had its effects.
+//! Waiting until a page has its content.
+//!
+//! The machine knows of the page's requests, and the watcher in the page of its timers. The page is
+//! at rest when the watcher has had nothing to wait for, and no request started or ended meanwhile.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use headless_chrome::protocol::cdp::Runtime;
+use anyhow::{Context, Result};
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::visit::Visit;
-use crate::browser::chromium::blank;
-use crate::browser::state::{Response, State, Tab, is_recent};
-use crate::text::address;
+use super::run::{Pending, Run, Scene};
+use crate::browser::chromium::{Call, Reply, SessionId, cdp};
+use crate::browser::machine::{Dialogs, Readiness, VerbEvent};
+use crate::text::excerpt;
 
-/// How long a page whose HTML is in gets for its assets, and then for its own calls.
+/// How long a page whose HTML is in gets for its assets, and then to go quiet.
 const ASSETS: Duration = Duration::from_secs(10);
-const CALLS: Duration = Duration::from_secs(3);
-const CALLS_OF_AN_ACTION: Duration = Duration::from_secs(10);
-/// A response's body is still on its way to the page when we have seen its headers.
-const BODY_DELAY: Duration = Duration::from_millis(20);
+const QUIET: Duration = Duration::from_millis(2700);
+/// How long the site gets to answer a call that an action made in its first moments.
+const SLOW_ANSWER: Duration = Duration::from_secs(10);
+const FIRST_MOMENTS: Duration = Duration::from_millis(1200);
+/// The longest timers that are waited for. A search often starts a whole second after typing, and
+/// otherwise a timer that long is mostly a clock.
+const TIMER_MS: u32 = 500;
+const TIMER_AFTER_TYPING_MS: u32 = 1000;
+/// A timer can fire this much after it is due.
+const LATENESS: Duration = Duration::from_millis(500);
 /// A blocked page's assets are held by the deadline, so it gets only long enough to be read.
 const AFTER_A_BLOCK: Duration = Duration::from_millis(500);
 /// A page that goes on loading pages by itself is stopped after this many.
 const LONGEST_CHAIN: usize = 6;
 
-fn is_busy(state: &State) -> bool {
-    let awaits_popup = state.errand_is(|errand| is_recent(errand.popup_announced));
-    awaits_popup || state.current_tab().is_some_and(|tab| tab.is_busy())
+/// What a verb has done to its page.
+pub struct Expectation {
+    /// The document that it started with, whose assets it need not wait for.
+    pub document: Option<Document>,
+    /// The session of the frame that it acted in, if that is not the tab's.
+    pub frame: Option<SessionId>,
+    pub is_typing: bool,
 }
 
-fn has_seen_enough(state: &State) -> bool {
-    state.errand_is(|errand| {
-        let loads = errand.loads.iter().filter(|tab| state.is_current(tab)).count();
-        errand.trouble.is_some() || loads > LONGEST_CHAIN
-    })
+/// A tab's number, and how many documents it has had.
+type Document = (u32, u64);
+
+/// What the watcher says.
+#[derive(Deserialize)]
+struct Report {
+    is_quiet: bool,
+    notes: Vec<String>,
+    /// When the last of the timers that it didn't wait for is due.
+    timer_ms: Option<u64>,
 }
 
-fn parsed(state: &State) -> Option<Instant> {
-    state.current_tab()?.parsed
+fn document(scene: Scene) -> Option<Document> {
+    scene.tab().map(|tab| (tab.number, tab.place.commits))
 }
 
-fn calls_seen(state: &State) -> usize {
-    state.errand.as_ref().map_or(0, |errand| errand.calls_seen)
+fn is_between_pages(scene: Scene) -> bool {
+    scene.verb.popup_expected_until.is_some() || scene.tab().is_some_and(|tab| !tab.is_parsed())
 }
 
-impl Visit<'_> {
-    /// Waits for the load, any that it leads to, and the answers to the page's own calls.
-    pub fn settle(&mut self) -> Result<()> {
-        let state = &self.core.state;
-        let is_action = state.read(|state| state.errand_is(|errand| errand.is_action));
-        let mut calls_left = if is_action { CALLS_OF_AN_ACTION } else { CALLS }.min(self.timeout());
-        let answered =
-            |state: &State| state.errand.as_ref().is_none_or(|errand| errand.calls.is_empty());
-        let (mut calls_awaited, mut reactions) = (0, 0);
-        // The page that took an action has had its chance to react.
-        let mut last_reaction = is_action.then_some(self.began);
+fn is_complete(scene: Scene) -> bool {
+    !is_between_pages(scene) && scene.tab().is_none_or(|tab| tab.readiness == Readiness::Complete)
+}
+
+fn has_seen_enough(scene: Scene) -> bool {
+    scene.verb.trouble.is_some()
+        || scene.verb.loads > LONGEST_CHAIN
+        || scene.tab().is_none_or(|tab| tab.has_crashed())
+}
+
+/// Where scripts are forbidden, as by `Content-Security-Policy: sandbox`, no timer fires.
+fn watcher(call: &str) -> Call {
+    let expression =
+        format!("!matchMedia('(scripting: none)').matches && self[Symbol.for('harnery')]?.{call}");
+    cdp!(Runtime::Evaluate {"expression": expression, "awaitPromise": true, "returnByValue": true})
+}
+
+impl Run<'_> {
+    pub fn expect_load(&self) -> Expectation {
+        Expectation { document: self.look(document), frame: None, is_typing: false }
+    }
+
+    /// From now on, what the page does is taken for the verb's doing.
+    pub fn begin_action(&self, dialogs: Dialogs, frame: Option<SessionId>) -> Result<Expectation> {
+        let session = self.session()?;
+        let frame = frame.filter(|frame| *frame != session);
+        self.tell(VerbEvent::Acts(dialogs));
+        [&session].into_iter().chain(&frame).for_each(|it| drop(self.send(it, watcher("begin()"))));
+        Ok(Expectation { frame, ..self.expect_load() })
+    }
+
+    /// Waits for the load, any that it leads to, and what the page then does.
+    pub fn settle(&mut self, expectation: &Expectation) -> Result<()> {
+        let began = self.elapsed();
+        let (mut settling, mut limit) = (expectation.document, began + QUIET);
+        let mut has_extended = false;
         loop {
-            let finished = self.await_load()?;
-            if state.read(has_seen_enough) {
-                self.errand(|errand| errand.refuses_loads = true);
-                state.wait_for(AFTER_A_BLOCK, |state| !is_busy(state));
+            if !self.await_load(expectation)? {
+                self.caller.warn("the page is still loading; going on with what it has".into());
                 return Ok(());
             }
-            // A new page often sets its title and cookies, calls or redirects a task or two later.
-            let is_new_page = last_reaction.is_none() || state.read(parsed) > last_reaction;
-            if finished && is_new_page && reactions <= LONGEST_CHAIN {
-                (reactions, last_reaction) = (reactions + 1, Some(Instant::now()));
-                self.let_current_page_react(Duration::ZERO)?;
+            if self.look(has_seen_enough) {
+                self.tell(VerbEvent::RefusesLoads);
+                return self.within(AFTER_A_BLOCK, is_complete).map(drop);
+            }
+            if std::mem::replace(&mut settling, self.look(document)) != settling {
+                limit = self.elapsed() + QUIET;
+            }
+            if self.await_quiet(expectation, limit.min(self.last_moment()))? {
+                return Ok(());
+            }
+            if self.elapsed() < limit.min(self.last_moment())
+                || self.look(|it| it.tab().is_some_and(|tab| tab.is_leaving()))
+            {
                 continue;
             }
-            if is_action && calls_left.is_zero() && !state.read(answered) {
-                self.caller.warn("a call that the page made has no answer yet".into());
-            }
-            // Chromium asks its cookie store about each request before it pauses it. So once the
-            // store has answered us too, we have heard of every call that the page has started.
-            let saved = self.core.read_and_save_cookies();
-            if !finished || calls_left.is_zero() || state.read(calls_seen) == calls_awaited {
-                self.cookies_saved = Some(saved);
+            if std::mem::replace(&mut has_extended, true) || !self.await_slow_answers(began)? {
+                self.caller.warn("the page is still at work; going on with what it has".into());
                 return Ok(());
             }
-            let started = Instant::now();
-            self.within(calls_left, |state| {
-                answered(state) || is_busy(state) || has_seen_enough(state)
-            })?;
-            calls_left = calls_left.saturating_sub(started.elapsed());
-            calls_awaited = state.read(calls_seen);
-            // An answer often leads to another call, or to a navigation.
-            self.let_current_page_react(BODY_DELAY)?;
+            limit = self.elapsed() + QUIET;
         }
     }
 
     /// Says whether the load finished, rather than being left to get on with its assets.
-    fn await_load(&self) -> Result<bool> {
-        let is_over = |state: &State| !is_busy(state) || has_seen_enough(state);
+    fn await_load(&self, expectation: &Expectation) -> Result<bool> {
         loop {
-            self.until(|state| is_over(state) || parsed(state).is_some())
+            self.until(|scene| has_seen_enough(scene) || !is_between_pages(scene))
                 .context("the page did not load")?;
-            let since = self.core.state.read(parsed);
-            if !self.within(ASSETS.min(self.timeout()), |state| {
-                is_over(state) || parsed(state) != since
-            })? {
-                self.caller.warn("the page is still loading; going on with what it has".into());
+            let is_over = |scene: Scene| {
+                has_seen_enough(scene)
+                    || is_complete(scene)
+                    || document(scene) == expectation.document
+            };
+            if !self.within(ASSETS, |scene| is_over(scene) || is_between_pages(scene))? {
                 return Ok(false);
             }
-            if self.core.state.read(is_over) {
+            if self.look(|scene| {
+                has_seen_enough(scene) || (is_over(scene) && !is_between_pages(scene))
+            }) {
                 return Ok(true);
             }
         }
     }
 
-    fn let_current_page_react(&self, delay: Duration) -> Result<()> {
-        self.session().map_or(Ok(()), |session| self.let_page_react(&session, delay))
-    }
-
-    /// Lets the page run the tasks that it has queued. Its events reach us before the reply does.
-    pub fn let_page_react(&self, session: &str, delay: Duration) -> Result<()> {
-        // Where scripts are forbidden, as by `Content-Security-Policy: sandbox`, no timer fires.
-        let expression = format!(
-            "matchMedia('(scripting: none)').matches || new Promise(done => setTimeout(done, {}))",
-            delay.as_millis()
-        );
-        let sent = self
-            .send(session, Runtime::Evaluate { expression, await_promise: Some(true), ..blank() });
-        // A page that is navigating or closing may never answer.
-        let is_leaving = |state: &State| {
-            state.tabs.iter().find(|tab| tab.session == session).is_none_or(Tab::is_busy)
+    /// One round of waiting for the page's requests and then for its timers. Says whether it is at rest.
+    fn await_quiet(&self, expectation: &Expectation, limit: Duration) -> Result<bool> {
+        let first = self.look(document);
+        let has_moved = |scene: Scene| {
+            has_seen_enough(scene) || is_between_pages(scene) || document(scene) != first
         };
-        self.within(Duration::from_secs(1), |state| sent.is_answered() || is_leaving(state))
-            .map(drop)
+        self.by(limit, |scene| scene.verb.awaited.is_empty() || has_moved(scene))?;
+        let (Ok(session), false) = (self.session(), self.look(has_moved)) else { return Ok(false) };
+
+        let traffic = self.look(|scene| scene.verb.traffic);
+        let horizon = if expectation.is_typing { TIMER_AFTER_TYPING_MS } else { TIMER_MS };
+        let ask = format!("quiet({horizon}, {})", limit.saturating_sub(self.elapsed()).as_millis());
+        let frame = expectation.frame.as_ref().filter(|_| first == expectation.document);
+        let replies: Vec<_> =
+            [&session].into_iter().chain(frame).map(|it| self.send(it, watcher(&ask))).collect();
+        // The page's news of its requests reaches us before its reply does.
+        let have_come = || replies.iter().all(Pending::has_come);
+        self.by(limit + LATENESS / 4, |scene| have_come() || has_moved(scene))?;
+        let mut is_quiet = have_come();
+        for report in replies.iter().filter_map(Pending::take).filter_map(read_report) {
+            is_quiet &= report.is_quiet;
+            report.notes.iter().for_each(|note| self.tell(VerbEvent::Notes(excerpt(note).into())));
+            if let Some(due) = report.timer_ms {
+                self.tell(VerbEvent::LeftTimer(Duration::from_millis(due) + LATENESS));
+            }
+        }
+        Ok(is_quiet
+            && self.look(|it| {
+                !has_moved(it) && it.verb.traffic == traffic && it.verb.awaited.is_empty()
+            }))
     }
 
-    /// Fills in where the tab is. A load that got no response is an error, and one of 400 or more
-    /// becomes the verb's failure without stopping it.
-    pub fn describe_page(&mut self) -> Result<()> {
-        let (url, number, session) =
-            self.tab(|tab| (tab.url.clone(), tab.number, tab.session.clone()))?;
-        let news = self
-            .core
-            .state
-            .read(|state| state.errand.as_ref().map(|e| (e.download.clone(), e.response.clone())));
-        let (download, load) = news.unwrap_or_default();
-        if let Some(download) = download {
-            bail!(
-                "{download} is a download, which the browser doesn't save; use `harnery fetch -o FILE`"
-            );
-        }
-        if let Some(Response { url, verdict }) = load {
-            let verdict = verdict.map_err(anyhow::Error::msg);
-            self.outcome.set_response(&verdict.with_context(|| address::brief(&url))?);
-        }
-        self.outcome.final_url = Some(address::without_credentials(&url).into());
-        self.outcome.tab = Some(number);
-        let title = Runtime::Evaluate { expression: "document.title".into(), ..blank() };
-        let title = self.call::<Value>(&session, title).unwrap_or_default();
-        self.outcome.title = Some(title["result"]["value"].as_str().unwrap_or_default().into());
-        Ok(())
+    /// Says whether an action had calls of its own open, and they have now been answered.
+    fn await_slow_answers(&self, began: Duration) -> Result<bool> {
+        let has_none = |scene: Scene| {
+            let mut calls = scene.verb.awaited.values().filter(|it| it.is_own && it.kind.is_call());
+            !(scene.verb.is_acting && calls.any(|call| call.since <= began + FIRST_MOMENTS))
+        };
+        let limit = (began + SLOW_ANSWER).min(self.last_moment());
+        Ok(!self.look(has_none) && self.by(limit, |it| has_none(it) || has_seen_enough(it))?)
     }
+}
+
+/// `None` for a page that has no watcher.
+fn read_report(reply: Reply) -> Option<Report> {
+    serde_json::from_value(reply.read::<Value>().ok()?["result"]["value"].take()).ok()
 }

@@ -1,18 +1,21 @@
-//! Our script in each frame.
+//! Our script in each frame, and the refs that lead into it.
 //!
 //! The script runs in an isolated world: it sees the page's DOM, and the page can't see it.
 
-use anyhow::{Context, Result, bail, ensure};
-use headless_chrome::protocol::cdp::{Page, Runtime};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use std::time::Duration;
 
-use super::refs::{PageRefs, World};
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+
+use super::refs::{PageId, Refs, World};
 use super::request::Target;
-use super::visit::Visit;
-use crate::browser::chromium::{Refused, blank, blank_but};
+use super::run::Run;
+use crate::browser::chromium::{Call, cdp};
+use crate::browser::machine::{Readiness, VerbEvent};
 use crate::page::present;
+use crate::sync::Guarded;
 use crate::text::excerpt;
 
 const SCRIPT: &str = concat!(
@@ -23,6 +26,8 @@ const SCRIPT: &str = concat!(
     include_str!("../page/controls.js"),
     "})()"
 );
+/// How long a document that has just arrived gets for the rest of its HTML.
+const PARSING: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,6 +46,10 @@ pub struct Remote {
 }
 
 impl Evaluated {
+    pub fn threw(&self, class: &str) -> bool {
+        self.exception_details.as_ref().is_some_and(|it| it["exception"]["className"] == class)
+    }
+
     /// The result, or what was thrown as an error.
     pub fn returned(self) -> Result<Remote> {
         let Some(details) = self.exception_details else { return Ok(self.result) };
@@ -53,125 +62,135 @@ impl Evaluated {
     }
 }
 
-/// Whether a call failed because its document has gone.
-pub fn is_gone(error: &anyhow::Error) -> bool {
-    let signs =
-        ["context", "object with given id", "navigated", "Session with given id", "No frame"];
-    error
-        .downcast_ref()
-        .is_some_and(|Refused { message }| signs.iter().any(|sign| message.contains(sign)))
+/// The arguments travel as data, never as code.
+fn script_call(world: &World, function: &'static str, argument: &Value, by_value: bool) -> Call {
+    cdp!(Runtime::CallFunctionOn {
+        "functionDeclaration": format!("function (given) {{ return this.{function}(...[given].flat()) }}"),
+        "objectId": world.object,
+        "arguments": [argument],
+        "returnByValue": by_value,
+        "awaitPromise": true,
+    })
 }
 
-impl Visit<'_> {
-    fn page_refs(&mut self) -> Result<&mut PageRefs> {
-        let (id, commit) = self.tab(|tab| (tab.id.clone(), tab.commits))?;
-        let pages = &mut self.refs.pages;
-        self.core.state.read(|state| {
-            pages.retain(|id, page| state.tab(id).is_some_and(|tab| tab.commits == page.commit))
-        });
-        Ok(pages.entry(id).or_insert_with(|| PageRefs { commit, ..PageRefs::default() }))
+impl Run<'_> {
+    pub fn with_refs<T>(&self, work: impl FnOnce(&mut Refs, PageId) -> T) -> Result<T> {
+        let mut refs = self.refs.guard();
+        self.driver.read(|machine| refs.forget_pages_left(machine));
+        Ok(work(&mut refs, self.tab(|tab| (tab.id.clone(), tab.place.commits))?))
     }
 
-    pub fn next_ref(&self) -> u32 {
-        self.refs.given + 1
-    }
-
-    /// Notes that `world` has given out the refs up to `next`.
-    pub fn note_refs(&mut self, world: &World, next: u32) -> Result<()> {
-        let range = self.next_ref()..next;
-        if !range.is_empty() {
-            self.refs.given = next - 1;
-            self.page_refs()?.owners.push((range, world.clone()));
-        }
-        Ok(())
-    }
-
-    /// Runs `work` in a frame's world. If the document is replaced under it, it starts again.
-    pub fn in_frame<T>(
-        &mut self,
-        session: &str,
-        frame: &str,
-        mut work: impl FnMut(&mut Self, &World) -> Result<T>,
-    ) -> Result<T> {
-        let mut tries_left = 3;
-        loop {
-            match self.world(session, frame).and_then(|world| work(self, &world)) {
-                Err(error) if is_gone(&error) && tries_left > 0 => {
-                    tries_left -= 1;
-                    self.page_refs()?.worlds.remove(frame);
-                }
-                result => return result,
+    /// Runs `work` in the tab's own world. If the document is replaced under it, it starts again.
+    pub fn in_page<T>(&self, mut work: impl FnMut(&Self, &World) -> Result<T>) -> Result<T> {
+        for tries in 1.. {
+            // A page that has only just arrived would be read as empty.
+            self.within(PARSING, |scene| {
+                scene.tab().is_none_or(|it| it.readiness != Readiness::Parsing)
+            })?;
+            let (session, frame) = self.tab(|tab| (tab.session.clone(), tab.id.clone()))?;
+            if let Some(result) = self.in_frame(&session, &frame, &mut work)? {
+                return Ok(result);
+            }
+            if tries == 3 {
+                self.tell(VerbEvent::RefusesLoads);
+            }
+            if self.has_timed_out() {
+                break;
             }
         }
+        bail!("the page keeps replacing itself")
     }
 
-    pub fn in_page<T>(&mut self, work: impl FnMut(&mut Self, &World) -> Result<T>) -> Result<T> {
-        let (session, frame) = self.tab(|tab| (tab.session.clone(), tab.id.clone()))?;
-        self.in_frame(&session, &frame, work)
+    /// `None` if the frame's document has gone.
+    pub fn in_frame<T>(
+        &self,
+        session: &str,
+        frame: &str,
+        work: &mut impl FnMut(&Self, &World) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some(world) = self.world(session, frame)? else { return Ok(None) };
+        let result = self.in_world(&world, work)?;
+        if result.is_none() {
+            self.with_refs(|refs, page| refs.of(page).worlds.remove(frame))?;
+        }
+        Ok(result)
+    }
+
+    fn in_world<T>(
+        &self,
+        world: &World,
+        work: &mut impl FnMut(&Self, &World) -> Result<T>,
+    ) -> Result<Option<T>> {
+        work(self, world).map(Some).or_else(|error| {
+            let ping = script_call(world, "origin", &json!({"value": []}), true);
+            match self.try_call::<IgnoredAny>(&world.session, ping) {
+                Ok(None) => Ok(None),
+                _ => Err(error),
+            }
+        })
     }
 
     /// Runs `work` in the world that can find the target.
     pub fn at_target<T>(
-        &mut self,
+        &self,
         target: &Target,
-        mut work: impl FnMut(&mut Self, &World) -> Result<T>,
+        mut work: impl FnMut(&Self, &World) -> Result<T>,
     ) -> Result<T> {
         let Target::Ref(number) = *target else {
             return self.in_page(work).with_context(|| target.to_string());
         };
-        if number >= self.next_ref() && self.caller.settings.implies_snapshots {
+        let is_given = || (1..self.refs.guard().next()).contains(&number);
+        if !is_given() && self.caller.settings.implies_snapshots {
             self.snapshot(true)?;
         }
-        ensure!(
-            (1..self.next_ref()).contains(&number),
-            "{target}: no snapshot has given out this ref"
-        );
-        let owners = &self.page_refs()?.owners;
-        let world = owners
-            .iter()
-            .find(|(range, _)| range.contains(&number))
-            .map(|(_, world)| world.clone());
-        match world.map(|world| work(self, &world)) {
-            Some(result) if !result.as_ref().is_err_and(is_gone) => {
-                result.with_context(|| target.to_string())
-            }
-            _ => {
-                bail!("{target}: the ref is stale, since the page has changed; take a new snapshot")
-            }
-        }
+        ensure!(is_given(), "{target}: no snapshot has given out this ref");
+        let world = self.with_refs(|refs, page| refs.of(page).owner_of(number))?;
+        let result = world.map_or(Ok(None), |world| self.in_world(&world, &mut work));
+        let stale = "the ref is stale, since the page has changed; take a new snapshot";
+        result.and_then(|result| result.context(stale)).with_context(|| target.to_string())
     }
 
-    fn world(&mut self, session: &str, frame: &str) -> Result<World> {
-        if let Some(world) =
-            self.page_refs()?.worlds.get(frame).filter(|world| world.session == session)
-        {
-            return Ok(world.clone());
+    fn world(&self, session: &str, frame: &str) -> Result<Option<World>> {
+        let known = self.with_refs(|refs, page| refs.of(page).worlds.get(frame).cloned())?;
+        if let Some(world) = known.filter(|world| world.session == session) {
+            return Ok(Some(world));
         }
-        let create = Page::CreateIsolatedWorld {
-            world_name: Some("harnery".into()),
-            ..blank_but("frameId", frame)
+        let create = cdp!(Page::CreateIsolatedWorld {"frameId": frame, "worldName": "harnery"});
+        let Some(created) = self.try_call::<Value>(session, create)? else { return Ok(None) };
+        let context = serde_json::from_value(created["executionContextId"].clone())?;
+        let install = cdp!(Runtime::Evaluate {"expression": SCRIPT, "contextId": context});
+        let Some(installed) = self.try_call::<Evaluated>(session, install)? else {
+            return Ok(None);
         };
-        let context = self
-            .call::<Page::CreateIsolatedWorldReturnObject>(session, create)?
-            .execution_context_id;
-        let install =
-            Runtime::Evaluate { expression: SCRIPT.into(), context_id: Some(context), ..blank() };
-        let object =
-            self.call::<Evaluated>(session, install)?.returned()?.object_id.context("no script")?;
+        let object = installed.returned()?.object_id.context("no script")?;
         let world = World { session: session.into(), frame: frame.into(), context, object };
-        self.page_refs()?.worlds.insert(frame.into(), world.clone());
-        Ok(world)
+        // Two reads at once must end up with one script, or its refs would differ.
+        self.with_refs(|refs, page| {
+            let worlds = &mut refs.of(page).worlds;
+            worlds.retain(|own, known| own != frame || known.session == session);
+            Some(worlds.entry(frame.into()).or_insert(world).clone())
+        })
     }
 
-    /// Calls one of the script's functions. The arguments travel as data, never as code.
+    /// Calls one of the script's functions.
     pub fn invoke<T: DeserializeOwned>(
         &self,
         world: &World,
         function: &'static str,
         arguments: Value,
     ) -> Result<T> {
-        let returned = self.call_script(world, function, data(arguments), true)?;
+        let returned = self.call_script(world, function, &json!({"value": arguments}), true)?;
         Ok(serde_json::from_value(returned.value.unwrap_or_default())?)
+    }
+
+    /// As [`Self::invoke`], in the world that can find the target.
+    pub fn invoke_at<T: DeserializeOwned>(
+        &self,
+        target: &Target,
+        function: &'static str,
+        arguments: Value,
+    ) -> Result<T> {
+        self.at_target(target, |run, world| run.invoke(world, function, arguments.clone()))
     }
 
     /// As [`Self::invoke`], for a function that returns a node. Gives the node's object id.
@@ -181,9 +200,8 @@ impl Visit<'_> {
         function: &'static str,
         arguments: Value,
     ) -> Result<String> {
-        self.call_script(world, function, data(arguments), false)?
-            .object_id
-            .context("the node has gone")
+        let returned = self.call_script(world, function, &json!({"value": arguments}), false)?;
+        returned.object_id.context("the node has gone")
     }
 
     /// As [`Self::invoke`], with one node for an argument.
@@ -191,33 +209,19 @@ impl Visit<'_> {
         &self,
         world: &World,
         function: &'static str,
-        object_id: String,
+        node: &str,
     ) -> Result<()> {
-        let node = Runtime::CallArgument { object_id: Some(object_id), ..blank() };
-        self.call_script(world, function, node, true).map(drop)
+        self.call_script(world, function, &json!({"objectId": node}), true).map(drop)
     }
 
     fn call_script(
         &self,
         world: &World,
         function: &'static str,
-        argument: Runtime::CallArgument,
+        argument: &Value,
         by_value: bool,
     ) -> Result<Remote> {
-        let call = Runtime::CallFunctionOn {
-            function_declaration: format!(
-                "function (given) {{ return this.{function}(...[given].flat()) }}"
-            ),
-            object_id: Some(world.object.clone()),
-            arguments: Some(vec![argument]),
-            return_by_value: Some(by_value),
-            await_promise: Some(true),
-            ..blank()
-        };
-        self.call::<Evaluated>(&world.session, call)?.returned()
+        self.call::<Evaluated>(&world.session, script_call(world, function, argument, by_value))?
+            .returned()
     }
-}
-
-fn data(value: Value) -> Runtime::CallArgument {
-    Runtime::CallArgument { value: Some(value), ..blank() }
 }

@@ -1,0 +1,136 @@
+//! The machine, as its threads share it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
+use std::time::{Duration, Instant};
+
+use crate::browser::caller::Caller;
+use crate::browser::chromium::{Options, Pipe, cdp};
+use crate::browser::machine::{Command, Event, Machine, VerbEvent, VerbId};
+use crate::pace::Gate;
+use crate::sync::Guarded;
+
+pub struct Driver {
+    pub pipe: Arc<Pipe>,
+    pub options: Options,
+    machine: Mutex<Machine>,
+    changed: Condvar,
+    callers: Mutex<Callers>,
+    /// The commands that touch a file, and so are the gatekeeper's. `None` dismisses it.
+    slow_commands: mpsc::Sender<Option<Command>>,
+}
+
+struct Callers {
+    verbs_begun: u64,
+    running: HashMap<VerbId, Arc<Caller>>,
+    /// For requests that come while no verb is running.
+    lasting_gate: Gate,
+}
+
+impl Driver {
+    pub fn new(
+        pipe: Arc<Pipe>,
+        options: Options,
+        lasting_gate: Gate,
+    ) -> (Arc<Self>, mpsc::Receiver<Option<Command>>) {
+        let (slow_commands, inbox) = mpsc::channel();
+        let machine = Mutex::new(Machine::new(options.headed, Instant::now()));
+        let callers = Mutex::new(Callers { verbs_begun: 0, running: HashMap::new(), lasting_gate });
+        let changed = Condvar::new();
+        (Arc::new(Self { pipe, options, machine, changed, callers, slow_commands }), inbox)
+    }
+
+    /// Never waits for anything but the machine. Its lock keeps the commands in order.
+    pub fn feed(&self, event: Event) {
+        let mut machine = self.machine.guard();
+        for command in machine.on(event, Instant::now()) {
+            match command {
+                Command::Deliver(request) => self.deliver(&request),
+                Command::Abort(request) => self.abort(&request),
+                Command::AnswerDialog { session, accepts, text } => self.pipe.send(
+                    Some(&session),
+                    cdp!(Page::HandleJavaScriptDialog {
+                        "accept": accepts,
+                        "promptText": text.unwrap_or_default(),
+                    }),
+                ),
+                slow => drop(self.slow_commands.send(Some(slow))),
+            }
+        }
+        drop(machine);
+        self.changed.notify_all();
+    }
+
+    pub fn deliver(&self, request: &str) {
+        self.pipe.send(None, cdp!(Fetch::ContinueRequest {"requestId": request}));
+    }
+
+    /// `Aborted` leaves the old page in its tab, where other reasons put an error page.
+    pub fn abort(&self, request: &str) {
+        let abort = cdp!(Fetch::FailRequest {"requestId": request, "errorReason": "Aborted"});
+        self.pipe.send(None, abort);
+    }
+
+    pub fn dismiss_gatekeeper(&self) {
+        let _ = self.slow_commands.send(None);
+    }
+
+    pub fn read<T>(&self, look: impl FnOnce(&Machine) -> T) -> T {
+        look(&self.machine.guard())
+    }
+
+    /// Sleeps for as long as `time_left` says, asking it again whenever something changes.
+    pub fn sleep(&self, mut time_left: impl FnMut(&Machine) -> Duration) {
+        let mut machine = self.machine.guard();
+        loop {
+            let left = time_left(&machine);
+            if left.is_zero() {
+                return;
+            }
+            let woken = self.changed.wait_timeout(machine, left);
+            machine = woken.unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    /// Has the sleepers look again, after a change outside the machine.
+    pub fn wake(&self) {
+        drop(self.machine.guard());
+        self.changed.notify_all();
+    }
+
+    pub fn begin_verb(&self, caller: &Arc<Caller>, beginning: VerbEvent) -> VerbId {
+        let mut callers = self.callers.guard();
+        callers.verbs_begun += 1;
+        let id = VerbId(callers.verbs_begun);
+        callers.running.insert(id, Arc::clone(caller));
+        callers.lasting_gate = caller.lasting_gate();
+        drop(callers);
+        self.feed(Event::Verb(id, beginning));
+        id
+    }
+
+    pub fn end_verb(&self, id: VerbId) {
+        self.feed(Event::Verb(id, VerbEvent::Ended));
+        self.callers.guard().running.remove(&id);
+    }
+
+    pub fn cancel(&self, caller: &Arc<Caller>) {
+        caller.cancel();
+        let callers = self.callers.guard();
+        let running = callers.running.iter().find(|(_, other)| Arc::ptr_eq(other, caller));
+        let id = running.map(|(id, _)| *id);
+        drop(callers);
+        id.into_iter().for_each(|id| self.feed(Event::Verb(id, VerbEvent::GaveUp)));
+    }
+
+    pub fn caller(&self, verb: VerbId) -> Option<Arc<Caller>> {
+        self.callers.guard().running.get(&verb).cloned()
+    }
+
+    /// The gate under the verb's settings, for as long as the verb runs.
+    pub fn gate(&self, verb: Option<VerbId>) -> Gate {
+        let callers = self.callers.guard();
+        let caller = verb.and_then(|verb| callers.running.get(&verb));
+        caller.map_or(&callers.lasting_gate, |caller| &caller.gate).clone()
+    }
+}

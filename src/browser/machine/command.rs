@@ -1,0 +1,63 @@
+//! What the machine has done for it.
+
+use std::time::Instant;
+
+use url::Url;
+
+use super::request::{Head, RequestId};
+use super::verb::VerbId;
+use crate::browser::chromium::SessionId;
+
+/// Names a waiter at the gate, and then its turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TicketId(pub u64);
+
+/// What a waiter waits for.
+#[derive(Debug)]
+pub enum Want {
+    /// The end of any deadline.
+    Deadline,
+    /// The turn of a load. It may share the turn that led to it, which it takes over.
+    Load { method: String, after: Option<TicketId> },
+}
+
+#[derive(Debug)]
+pub enum Command {
+    /// Waits at the gate with the verb's settings, or else with the session's.
+    Queue {
+        ticket: TicketId,
+        url: Url,
+        want: Want,
+        verb: Option<VerbId>,
+    },
+    /// Ends a turn, which starts the gap.
+    Finish(TicketId),
+    /// Gives up a place in the queue, or a turn that sent nothing.
+    GiveBack(TicketId),
+    /// Tells the gate of a response, through its turn if it has one.
+    Record {
+        request: RequestId,
+        url: Url,
+        head: Head,
+        turn: Option<TicketId>,
+        verb: Option<VerbId>,
+    },
+    /// Lets a request go, with its site's cookies.
+    Send {
+        request: RequestId,
+        url: Url,
+        is_load: bool,
+        pauses_response: bool,
+    },
+    /// Lets the page have a response.
+    Deliver(RequestId),
+    /// As `Deliver`, once the browser has the local storage of the document's origin.
+    DeliverDocument(RequestId, Url),
+    Abort(RequestId),
+    AnswerDialog {
+        session: SessionId,
+        accepts: bool,
+        text: Option<String>,
+    },
+    WakeAt(Instant),
+}

@@ -1,0 +1,92 @@
+//! Telling what a paused request is, and so how it meets the gate.
+//!
+//! A top-level document takes a turn, and so does a call that `eval` or an action's late timer
+//! makes. Everything else waits only for a deadline.
+
+use std::mem;
+use std::time::{Duration, Instant};
+
+use super::command::Command;
+use super::lane::{Lane, LaneKey, Subresource};
+use super::request::{Kind, Request};
+use super::state::Machine;
+use crate::pace::{Origin, Site};
+
+/// How long a request waits for the news of its frame or its author. Without that it takes a turn.
+pub const IDENTIFICATION: Duration = Duration::from_secs(2);
+/// While this many requests are waiting, any more fail.
+const MOST_WAITING: usize = 2000;
+
+impl Machine {
+    pub(super) fn identify_requests(&mut self) {
+        for (request, paused) in mem::take(&mut self.unidentified) {
+            if request.kind == Kind::Document && self.tab(&request.frame).is_some() {
+                self.begin_load(request);
+                continue;
+            }
+            match self.takes_turn(&request) {
+                None if self.now < paused + IDENTIFICATION => {
+                    self.unidentified.push((request, paused))
+                }
+                takes_turn => self.enter_lane(request, takes_turn.unwrap_or(true), paused),
+            }
+        }
+    }
+
+    /// `None` while that can't be told.
+    fn takes_turn(&mut self, request: &Request) -> Option<bool> {
+        let Some(id) = self.tab_of_frame(&request.frame).map(|tab| tab.id.clone()) else {
+            // A popup's first request can come before the news of its tab.
+            return (request.kind != Kind::Document).then_some(false);
+        };
+        let (now, is_acting) = (self.now, self.verb_in(&id).is_some_and(|verb| verb.is_acting));
+        let tab = self.tab_mut(&id)?;
+        if !request.kind.is_call_or_beacon() || request.method == "OPTIONS" {
+            return Some(false);
+        }
+        let is_from_eval = match request.network_id.as_ref().filter(|_| tab.has_script) {
+            Some(call) => tab.authors.remove(call)?,
+            None => false,
+        };
+        let is_late = !is_acting
+            && tab.is_on(&Site::of(&request.url))
+            && tab.owes_turn_until.take().is_some_and(|until| now <= until);
+        Some(is_from_eval || is_late)
+    }
+
+    fn enter_lane(&mut self, request: Request, takes_turns: bool, made: Instant) {
+        if self.lanes.iter().map(|lane| lane.waiting.len()).sum::<usize>() >= MOST_WAITING {
+            return self.commands.push(Command::Abort(request.id));
+        }
+        // An asset's redirect is heard of only by its next hop.
+        request.redirected_from.iter().for_each(|last_hop| self.drop_subresource(last_hop, None));
+        let tab = self.tab_of_frame(&request.frame).map(|tab| tab.id.clone());
+        if let Some(tab) = tab.as_ref().filter(|_| !takes_turns) {
+            self.use_claim(tab, &request.url);
+        }
+        let verb = tab.as_ref().and_then(|tab| self.verb_in(tab));
+        let site = Site::of(&request.url);
+        let is_pages_own = takes_turns
+            || self.tab_of_frame(&request.frame).is_some_and(|tab| tab.is_on(&site))
+            || verb.is_some_and(|verb| verb.claims.iter().any(|claim| claim.site == site));
+        let is_own = is_pages_own
+            || request.kind == Kind::Document
+            || self.tabs.iter().any(|tab| tab.is_on(&site));
+        // "Other" is mostly what the browser wants for itself, such as an icon.
+        let concerns_verb = is_pages_own && request.kind != Kind::Other;
+        let verb = verb.map(|verb| verb.id);
+        let key = LaneKey { tab, origin: Origin::of(&request.url), takes_turns };
+        let index = self.lanes.iter().position(|lane| lane.key == key).unwrap_or_else(|| {
+            let is_multiplexed = self.multiplexed.contains(&key.origin);
+            self.lanes.push(Lane::new(key, is_multiplexed));
+            self.lanes.len() - 1
+        });
+        self.lanes[index].waiting.push_back(Subresource {
+            request,
+            made,
+            verb,
+            is_own,
+            concerns_verb,
+        });
+    }
+}

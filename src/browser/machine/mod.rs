@@ -1,0 +1,30 @@
+//! The browser's core, as a state machine without I/O: events go in, and commands come out.
+//!
+//! It decides when each request leaves, and knows when a tab is at rest. Even the time is passed in,
+//! so its tests are traces of events.
+
+mod actions;
+mod command;
+mod dispatch;
+mod event;
+mod identification;
+mod lane;
+mod loads;
+mod request;
+#[cfg(test)]
+mod scenario;
+mod state;
+mod subresources;
+mod tab;
+mod tabs;
+#[cfg(test)]
+mod tests;
+mod verb;
+mod verbs;
+
+pub use command::{Command, TicketId, Want};
+pub use event::{Dialog, Event, GateEvent, NetworkEvent, PageEvent, VerbEvent};
+pub use request::{Head, Kind, Request, Response};
+pub use state::Machine;
+pub use tab::{Phase, Readiness, Tab};
+pub use verb::{ActiveVerb, ClaimState, Dialogs, VerbId};

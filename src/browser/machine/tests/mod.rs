@@ -1,0 +1,4 @@
+mod actions;
+mod lanes;
+mod loads;
+mod random;

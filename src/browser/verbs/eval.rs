@@ -1,0 +1,79 @@
+//! `eval`.
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::run::Run;
+use super::world::Evaluated;
+use crate::browser::chromium::{Call, cdp};
+use crate::browser::driver::EVAL_SOURCE;
+use crate::browser::machine::VerbEvent;
+
+/// A script runs far slower while it is checked for side effects.
+const HARMLESS_MS: u32 = 200;
+/// Through how many timers and promises a call is traced back to the script.
+const TRACED_STEPS: u32 = 16;
+
+fn evaluate(script: &str) -> Call {
+    cdp!(Runtime::Evaluate {
+        "expression": format!("{script}\n//# sourceURL={EVAL_SOURCE}"),
+        // As in the console: `await` works at the top, and `let` may be repeated.
+        "replMode": true,
+        "awaitPromise": true,
+        "userGesture": true,
+    })
+}
+
+impl Run<'_> {
+    pub fn eval(&mut self, script: &str) -> Result<()> {
+        let (session, url) = self.tab(|tab| (tab.session.clone(), tab.live_url()))?;
+        // Tracing slows a page, which costs nothing where there is a gap to wait for anyway.
+        if !self.caller.gate.policy().usual_gap(&url).is_zero() {
+            self.send(&session, cdp!(Debugger::Enable {"maxScriptsCacheSize": 0}));
+            self.send(&session, cdp!(Debugger::SetSkipAllPauses {"skip": true}));
+            self.send(&session, cdp!(Debugger::SetAsyncCallStackDepth {"maxDepth": TRACED_STEPS}));
+            self.parting_calls.push((session.clone(), cdp!(Debugger::Disable)));
+        }
+        self.tell(VerbEvent::RunsScript);
+        let done =
+            self.try_call(&session, evaluate(script)).and_then(|it| self.keep_value(&session, it));
+        self.tell(VerbEvent::ScriptReturned);
+        if done.is_err() && (self.has_timed_out() || self.caller.is_cancelled()) {
+            self.send(&session, cdp!(Runtime::TerminateExecution));
+        }
+        done.context("the script failed")
+    }
+
+    /// Runs a script if it only looks, and so needs no turn. Says whether it did.
+    pub fn eval_if_harmless(&mut self, script: &str) -> Result<bool> {
+        let (session, mut call) = (self.session()?, evaluate(script));
+        call.params["throwOnSideEffect"] = true.into();
+        call.params["timeout"] = HARMLESS_MS.into();
+        let result: Option<Evaluated> = self.try_call(&session, call)?;
+        let Some(result) = result.filter(|result| !result.threw("EvalError")) else {
+            return Ok(false);
+        };
+        // Reading the value runs its getters, and a call that one makes must take a turn.
+        self.tell(VerbEvent::RunsScript);
+        self.keep_value(&session, Some(result)).context("the script failed")?;
+        Ok(true)
+    }
+
+    /// There is no result if the script has navigated away from it.
+    fn keep_value(&mut self, session: &str, result: Option<Evaluated>) -> Result<()> {
+        let mut remote = result.map(Evaluated::returned).transpose()?;
+        // The console leaves a promise unawaited, and an object as a handle.
+        if let Some(object) = remote.as_mut().and_then(|remote| remote.object_id.take()) {
+            let unwrap = cdp!(Runtime::CallFunctionOn {
+                "functionDeclaration": include_str!("../page/value.js"),
+                "objectId": object,
+                "awaitPromise": true,
+                "returnByValue": true,
+            });
+            remote = self.try_call(session, unwrap)?.map(Evaluated::returned).transpose()?;
+        }
+        self.page.value =
+            remote.and_then(|it| it.value.or(it.unserializable_value.map(Value::from)));
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! One verb, from its start to its result.
+
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+
+use super::refs::Refs;
+use super::request::{Navigation, Verb};
+use super::run::{Run, Scene};
+use crate::browser::caller::Caller;
+use crate::browser::chromium::cdp;
+use crate::browser::driver::Driver;
+use crate::browser::machine::VerbEvent;
+use crate::browser::sign_ins::{Direction, SignIns};
+use crate::page::Page;
+
+pub fn run(
+    driver: &Arc<Driver>,
+    sign_ins: &SignIns,
+    refs: &Mutex<Refs>,
+    verb: &Verb,
+    caller: &Arc<Caller>,
+) -> Page {
+    let beginning = match verb {
+        Verb::Navigate(Navigation::Open(_), _) | Verb::HandOver(_) => VerbEvent::BeganWithoutTab,
+        Verb::Navigate(..) | Verb::Act { .. } => VerbEvent::Began { drives: true },
+        _ => VerbEvent::Began { drives: false },
+    };
+    let id = driver.begin_verb(caller, beginning);
+    let mut run =
+        Run { driver, refs, caller, id, page: Page::default(), parting_calls: Vec::new() };
+    if let Some(failure) = run.look(|scene| scene.verb.earlier_trouble.clone()) {
+        caller.warn(format!("since the last command: {failure}"));
+    }
+    let done = run.perform(verb, sign_ins);
+    run.end(done)
+}
+
+impl Run<'_> {
+    fn perform(&mut self, verb: &Verb, sign_ins: &SignIns) -> Result<()> {
+        match verb {
+            // These need nothing of a page, so they answer whatever its tab is doing.
+            Verb::Tabs => self.list_tabs(),
+            Verb::SwitchTab(number) => self.switch_tab(*number),
+            Verb::CloseTab(number) => {
+                self.close_tab(*number).and_then(|()| self.sync(sign_ins, Direction::Both))
+            }
+            Verb::HandOver(url) => self.hand_over(url),
+            Verb::Read(view) => self.read_with(|run| run.view(view)),
+            Verb::Screenshot(picture) => self.read_with(|run| run.screenshot(*picture)),
+            Verb::Wait(target) => self.drive_with(sign_ins, |run| {
+                run.await_element(target).and_then(|()| run.describe_if_moved())
+            }),
+            Verb::Navigate(to, views) => self.drive_with(sign_ins, |run| run.navigate(to, views)),
+            Verb::Act { action, confirms } => {
+                self.drive_with(sign_ins, |run| run.act(action, *confirms))
+            }
+        }
+    }
+
+    fn read_with(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.await_earlier_verbs()?;
+        read(self)?;
+        self.describe_if_moved()
+    }
+
+    /// For a verb during which cookies may be used or changed.
+    fn drive_with(
+        &mut self,
+        sign_ins: &SignIns,
+        drive: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.await_earlier_verbs()?;
+        self.sync(sign_ins, Direction::In)?;
+        let done = drive(self);
+        self.tell(VerbEvent::DropsClaims);
+        done.and(self.sync(sign_ins, Direction::Both))
+    }
+
+    fn await_earlier_verbs(&self) -> Result<()> {
+        let is_first = |scene: Scene| scene.machine.verb_before(scene.verb).is_none();
+        if !self.look(is_first) {
+            self.caller.note("waiting for the session's earlier command");
+        }
+        self.until(is_first)
+    }
+
+    fn sync(&self, sign_ins: &SignIns, direction: Direction) -> Result<()> {
+        let (synced, supply) = self.expect();
+        sign_ins.request(direction, supply);
+        self.until(|_| synced.has_come()).context("cannot bring the cookies up to date")?;
+        synced.take().unwrap_or(Ok(()))
+    }
+
+    fn end(mut self, done: Result<()>) -> Page {
+        let is_driving =
+            self.look(|it| it.verb.drives && it.machine.verb_before(it.verb).is_none());
+        if done.is_err() && is_driving && (self.has_timed_out() || self.caller.is_cancelled()) {
+            // A load may be on its way to the gate, and must not go after we have left.
+            self.tell(VerbEvent::GaveUp);
+            if let Ok(session) = self.session() {
+                self.driver.pipe.send(Some(&session), cdp!(Page::StopLoading));
+            }
+        }
+        for (session, call) in self.parting_calls.drain(..) {
+            self.driver.pipe.send(Some(&session), call);
+        }
+        let (waited, trouble, notes) = self.look(|Scene { verb, .. }| {
+            (verb.clock.waited(Instant::now()), verb.trouble.clone(), verb.notes.clone())
+        });
+        self.driver.end_verb(self.id);
+        self.page.add_wait(waited);
+        self.page.notes = Some(notes).filter(|notes| !notes.is_empty());
+        // Of failures of one rank, what the gate or the site said explains the rest.
+        let found = std::mem::replace(&mut self.page.failure, trouble);
+        self.page.fail(found);
+        self.page.fail_if(done);
+        self.page
+    }
+}

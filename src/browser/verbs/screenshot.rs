@@ -1,0 +1,45 @@
+//! `screenshot`.
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::request::{Format, Picture};
+use super::run::Run;
+use crate::browser::chromium::cdp;
+
+/// Chromium can't draw a taller picture.
+const TALLEST_PICTURE: f64 = 16_384.0;
+
+#[derive(Deserialize)]
+struct Captured {
+    data: String,
+}
+
+impl Run<'_> {
+    pub fn screenshot(&mut self, picture: Picture) -> Result<()> {
+        let session = self.session()?;
+        self.bring_forward();
+        let format = match picture.format {
+            Format::Png => "png",
+            Format::Jpeg => "jpeg",
+            Format::Webp => "webp",
+        };
+        let mut capture = cdp!(Page::CaptureScreenshot {
+            "format": format, "captureBeyondViewport": picture.full_page, "optimizeForSpeed": true,
+        });
+        if picture.full_page {
+            let metrics: Value = self.call(&session, cdp!(Page::GetLayoutMetrics))?;
+            let sides = ["width", "height"]
+                .map(|side| metrics["cssContentSize"][side].as_f64().unwrap_or(1.0));
+            if sides.iter().any(|side| *side > TALLEST_PICTURE) {
+                self.caller.warn(format!("the picture is cut at {TALLEST_PICTURE} pixels"));
+            }
+            let [width, height] = sides.map(|side| side.min(TALLEST_PICTURE));
+            capture.params["clip"] =
+                json!({"x": 0, "y": 0, "width": width, "height": height, "scale": 1});
+        }
+        self.page.picture = Some(self.call::<Captured>(&session, capture)?.data);
+        Ok(())
+    }
+}
