@@ -26,9 +26,9 @@ fn evaluate(script: &str) -> Call {
 
 impl Run<'_> {
     pub fn eval(&mut self, script: &str) -> Result<()> {
-        let (session, url) = self.tab(|tab| (tab.session.clone(), tab.live_url()))?;
+        let session = self.session()?;
         // Tracing slows a page, which costs nothing where there is a gap to wait for anyway.
-        if !self.caller.gate.policy().usual_gap(&url).is_zero() {
+        if self.has_gap() {
             self.send(&session, cdp!(Debugger::Enable {"maxScriptsCacheSize": 0}));
             self.send(&session, cdp!(Debugger::SetSkipAllPauses {"skip": true}));
             self.send(&session, cdp!(Debugger::SetAsyncCallStackDepth {"maxDepth": TRACED_STEPS}));

@@ -21,8 +21,9 @@ const QUIET: Duration = Duration::from_millis(2700);
 const SLOW_ANSWER: Duration = Duration::from_secs(10);
 const FIRST_MOMENTS: Duration = Duration::from_millis(1200);
 /// The longest timers that are waited for. A search often starts a whole second after typing, and
-/// otherwise a timer that long is mostly a clock.
+/// otherwise a timer that long is mostly a clock. While a gap is running, waiting costs nothing.
 const TIMER_MS: u32 = 500;
+const TIMER_IN_A_GAP_MS: u32 = 900;
 const TIMER_AFTER_TYPING_MS: u32 = 1000;
 /// A timer can fire this much after it is due.
 const LATENESS: Duration = Duration::from_millis(500);
@@ -155,7 +156,11 @@ impl Run<'_> {
         let (Ok(session), false) = (self.session(), self.look(has_moved)) else { return Ok(false) };
 
         let traffic = self.look(|scene| scene.verb.traffic);
-        let horizon = if expectation.is_typing { TIMER_AFTER_TYPING_MS } else { TIMER_MS };
+        let horizon = match (expectation.is_typing, self.has_gap()) {
+            (true, _) => TIMER_AFTER_TYPING_MS,
+            (false, true) => TIMER_IN_A_GAP_MS,
+            (false, false) => TIMER_MS,
+        };
         let ask = format!("quiet({horizon}, {})", limit.saturating_sub(self.elapsed()).as_millis());
         let frame = expectation.frame.as_ref().filter(|_| first == expectation.document);
         let replies: Vec<_> =

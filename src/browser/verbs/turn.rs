@@ -15,6 +15,12 @@ pub fn has_queued_load(scene: Scene) -> bool {
 }
 
 impl Run<'_> {
+    /// Whether the tab's site is paced.
+    pub fn has_gap(&self) -> bool {
+        let url = self.tab(|tab| tab.live_url());
+        url.is_ok_and(|url| !self.caller.gate.policy().usual_gap(&url).is_zero())
+    }
+
     /// Joins the queue of the URL's site, and says whether its turn came at once.
     pub fn claim(&self, url: &Url, method: &'static str) -> Result<bool> {
         let earlier = self.look(|scene| scene.verb.claims.len());
