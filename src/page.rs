@@ -53,6 +53,11 @@ sparse! {
         /// What a script gave. `undefined` is absent, and `null` is present.
         value: Value,
         tabs: Vec<TabInfo>,
+        links: Vec<Link>,
+        /// Whether a pane can be scrolled further the same way.
+        more: bool,
+        /// Where the browser has put a file, which its reader moves.
+        download: std::path::PathBuf,
         /// In base64.
         picture: String,
         file: String,
@@ -76,6 +81,12 @@ pub struct TabInfo {
     pub current: bool,
     pub url: String,
     pub title: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Link {
+    pub text: String,
+    pub url: String,
 }
 
 impl Page {

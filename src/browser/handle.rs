@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::caller::Caller;
 use super::chromium::{self, CallError, Options, Process, cdp};
 use super::driver::{Driver, Gatekeeper, Reader, attach_to_all};
 use super::machine::{Event, Tab};
-use super::sign_ins::{Direction, SignIns};
+use super::sign_ins::{Flow, SignIns};
 use super::verbs::{self, Refs, Verb};
 use crate::page::Page;
 use crate::sync::Guarded;
@@ -38,14 +39,14 @@ struct Running {
 impl Browser {
     /// `first` gives the pacing of whatever pages do before any verb has run.
     pub fn launch(options: Options, first: &Caller) -> Result<Self> {
-        let parents = chromium::scratch_parents();
+        let parents = chromium::scratch_parents(&options.executable);
         for (tries, parent) in parents.iter().enumerate() {
             // A snap makes its folder when it first runs, so this is looked at no sooner.
             if tries > 0 && (options.profile.is_some() || !parent.is_dir()) {
                 break;
             }
             let browser = Self::launch_under(parent, options.clone(), first)?;
-            if browser.running.guard().as_ref().is_some_and(|it| it.process.sees_profile()) {
+            if browser.obeys_profile() {
                 return Ok(browser);
             }
             browser.driver.dismiss_gatekeeper();
@@ -58,9 +59,22 @@ impl Browser {
         )
     }
 
+    /// The profile's preferences turn off prefetching, which can't be intercepted.
+    fn obeys_profile(&self) -> bool {
+        // The headless shell takes no lock, reads no preferences, and prefetches nothing.
+        let is_shell = || {
+            let version =
+                self.driver.pipe.ask::<Value>(None, cdp!(Browser::GetVersion), CLOSING_STEP);
+            version
+                .is_ok_and(|it| it["product"].as_str().is_some_and(|it| it.starts_with("Headless")))
+        };
+        self.running.guard().as_ref().is_some_and(|it| it.process.sees_profile()) || is_shell()
+    }
+
     fn launch_under(parent: &Path, options: Options, first: &Caller) -> Result<Self> {
         let (process, pipe, messages) = chromium::launch(&options, parent)?;
-        let (driver, commands) = Driver::new(Arc::new(pipe), options, first.lasting_gate());
+        let (driver, commands) =
+            Driver::new(Arc::new(pipe), options, process.downloads(), first.lasting_gate());
         let watched = Arc::clone(&driver);
         let open_urls =
             move || watched.read(|machine| machine.tabs.iter().map(Tab::live_url).collect());
@@ -88,8 +102,7 @@ impl Browser {
         let intercept =
             cdp!(Fetch::Enable {"patterns": [{"urlPattern": "*"}], "handleAuthRequests": true});
         driver.pipe.ask::<IgnoredAny>(None, intercept, limit)?;
-        let deny = cdp!(Browser::SetDownloadBehavior {"behavior": "deny", "eventsEnabled": true});
-        driver.pipe.send(None, deny);
+        driver.pipe.send(None, verbs::deny_downloads());
         driver.pipe.send(None, attach_to_all(&["page"]));
         Ok(())
     }
@@ -132,7 +145,7 @@ impl Browser {
         self.driver.feed(Event::Closing);
         self.driver.dismiss_gatekeeper();
         let (sender, saved) = mpsc::channel();
-        self.sign_ins.request(Direction::Both, move |result| drop(sender.send(result)));
+        self.sign_ins.request(Flow::Both, move |result| drop(sender.send(result)));
         let saved = saved.recv_timeout(CLOSING_STEP).unwrap_or(Err(CallError::Silent.into()));
         // A browser that has gone has nothing more to save.
         let saved = if self.await_end(Duration::ZERO) { Ok(()) } else { saved };

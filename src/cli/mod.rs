@@ -9,6 +9,7 @@ pub mod help;
 mod id;
 pub mod man;
 mod table;
+pub mod verb_flags;
 pub mod verbs;
 
 pub use args::Args;

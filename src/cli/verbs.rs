@@ -4,6 +4,7 @@ use super::flags::*;
 use super::id::CommandId::{Group, SessionClose, SessionLs, Verb};
 use super::id::VerbId::*;
 use super::table::{Command, Flag};
+use super::verb_flags::*;
 
 const ACTION: &[&[Flag]] = &[&[CONFIRM]];
 
@@ -17,9 +18,15 @@ const ALL: &[Command] = &[
     Command::new(Verb(Forward), "forward", "", "Go forward in the tab's history").with(&[VIEWS]),
     Command::new(Verb(Text), "text", "[TARGET]", "Print the visible text"),
     Command::new(Verb(Html), "html", "[TARGET]", "Print the DOM after scripts"),
-    Command::new(Verb(Snapshot), "snapshot", "", "Print the accessibility tree, with refs")
-        .with(&[&[INTERACTIVE]]),
+    Command::new(Verb(Snapshot), "snapshot", "[TARGET]", "Print the accessibility tree, with refs")
+        .with(&[&[INTERACTIVE, FIND]]),
+    Command::new(Verb(Links), "links", "[TARGET]", "Print each link's text and URL"),
     Command::new(Verb(Click), "click", "TARGET", "Click an element").with(ACTION),
+    Command::new(Verb(Hover), "hover", "TARGET", "Move the mouse over an element").with(ACTION),
+    Command::new(Verb(Check), "check", "TARGET", "Tick a box, unless it is ticked").with(ACTION),
+    Command::new(Verb(Uncheck), "uncheck", "TARGET", "Clear a box, if it is ticked").with(ACTION),
+    Command::new(Verb(Scroll), "scroll", "WAY [TARGET]", "Scroll up, down, top or bottom")
+        .with(ACTION),
     Command::new(
         Verb(Fill),
         "fill",
@@ -27,11 +34,18 @@ const ALL: &[Command] = &[
         "Replace a field's text; - reads standard input",
     )
     .with(ACTION),
+    Command::new(Verb(Type), "type", "TARGET VALUE", "Send each key; - reads standard input")
+        .with(ACTION),
     Command::new(Verb(Select), "select", "TARGET VALUE", "Choose an option by its value or label")
         .with(ACTION),
     Command::new(Verb(Press), "press", "KEY", "Press a key, such as Enter or Control+a")
         .with(ACTION),
-    Command::new(Verb(Wait), "wait", "TARGET", "Wait until an element is visible"),
+    Command::new(Verb(Upload), "upload", "TARGET FILE...", "Give files to an input or its button")
+        .with(ACTION),
+    Command::new(Verb(Download), "download", "TARGET FILE", "Click, and save the download")
+        .with(ACTION),
+    Command::new(Verb(Wait), "wait", "[TARGET]", "Wait for an element, text, a URL or a time")
+        .with(&[&[UNTIL_TEXT, UNTIL_URL, UNTIL_GONE, FOR_TIME]]),
     Command::new(Verb(Eval), "eval", "JS", "Print the value of a script; - reads standard input")
         .with(ACTION),
     Command::new(Verb(Screenshot), "screenshot", "FILE", "Save a PNG, JPEG or WebP picture")

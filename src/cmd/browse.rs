@@ -7,7 +7,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::step::{self, Step};
 use super::{browser_options, options};
-use crate::browser::{Action, Browser, Caller, Navigation, Settings, Target, Verb, View};
+use crate::browser::{
+    Action, Browser, Caller, Condition, Navigation, Settings, Target, Verb, View,
+};
 use crate::cli::flags::*;
 use crate::cli::{Args, batch, verbs};
 use crate::failure::Exit;
@@ -68,7 +70,7 @@ impl Plan {
         );
         results.extend(step::views(args).into_iter().map(|view| Verb::Read(view).into()));
         results.extend(args.path(&SCREENSHOT).map(|file| Step::screenshot(file, args)));
-        let wait = args.parse_last(&WAIT_FOR, Target::parse)?.map(Verb::Wait);
+        let wait = args.parse_last(&WAIT_FOR, Target::parse)?.map(Condition::Shown).map(Verb::Wait);
         if args.has(&LOGIN) {
             let is_alone =
                 batch.is_empty() && results.is_empty() && wait.is_none() && !args.has(&NO_COOKIES);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::console::Console;
 use super::stdout::{print, print_json};
 use crate::failure::{Exit, Reach};
-use crate::page::{Page, TabInfo};
+use crate::page::{Link, Page, TabInfo};
 use crate::sync::Guarded;
 use crate::text::one_line;
 
@@ -70,7 +70,10 @@ fn take_plain(page: &mut Page) -> Vec<String> {
     });
     let asked =
         [page.text.take(), page.html.take(), page.markdown.take(), page.snapshot.take(), value];
-    let mut texts: Vec<_> = asked.into_iter().flatten().chain(tabs).collect();
+    let links = page.links.iter().flatten().map(|Link { text, url }| format!("{text}\t{url}"));
+    let more = page.more.map(|more| if more { "there is more" } else { "that is the end" }.into());
+    let mut texts: Vec<_> =
+        asked.into_iter().flatten().chain(tabs).chain(links).chain(more).collect();
     if let (Some(url), Some(title), []) = (&page.final_url, &page.title, &texts[..]) {
         let status = page.status.map_or("-".into(), |status| status.to_string());
         texts.push(format!("{status} {url} {}", one_line(title)).trim_end().into());

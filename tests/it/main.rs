@@ -10,6 +10,7 @@ mod browser_pages;
 mod browser_sign_ins;
 mod browser_traffic;
 mod browser_tree;
+mod browser_verbs;
 mod budgets;
 mod cookies;
 mod disks;

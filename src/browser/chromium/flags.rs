@@ -30,6 +30,8 @@ const ALWAYS: &[&str] = &[
     "--component-updater=url-source=http://127.0.0.1:1",
     // Going back is a request like any other.
     "--disable-back-forward-cache",
+    // A scroll ends where it was aimed, at once.
+    "--disable-smooth-scrolling",
     // A popup meets the gate instead.
     "--disable-popup-blocking",
     // A verb may be waiting on any tab.

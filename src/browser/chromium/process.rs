@@ -84,6 +84,10 @@ fn as_3_and_4(three: OwnedFd, four: OwnedFd) -> Vec<FdMapping> {
 }
 
 impl Process {
+    pub fn downloads(&self) -> PathBuf {
+        self.log.with_file_name("downloads")
+    }
+
     /// False for a running browser that has a private view of the files, as a snap has.
     pub fn sees_profile(&self) -> bool {
         profile::is_in_use(&self.profile)

@@ -68,6 +68,5 @@ pub fn prepare(folder: &Path) -> io::Result<()> {
 
 /// Whether a browser has started on the profile, and so has read its preferences.
 pub fn is_in_use(folder: &Path) -> bool {
-    // The headless shell takes no such lock, and has none of what the preferences turn off.
     folder.join("SingletonLock").is_symlink()
 }

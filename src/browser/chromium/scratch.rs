@@ -22,7 +22,7 @@ pub struct Scratch {
 }
 
 /// Where to make the folder, best first. A later one is for a browser that can't see an earlier.
-pub fn parents() -> Vec<PathBuf> {
+pub fn parents(browser: &Path) -> Vec<PathBuf> {
     // A profile in memory starts faster, and its cookies never touch a disk.
     const MEMORY: &str = "/dev/shm";
     let has_room = rustix::fs::statvfs(MEMORY).is_ok_and(|fs| fs.f_bavail * fs.f_frsize > 2 << 30);
@@ -31,7 +31,13 @@ pub fn parents() -> Vec<PathBuf> {
     let usual = if is_in_memory { MEMORY.into() } else { env::temp_dir() };
     // Ubuntu's Chromium is a snap, with a /dev/shm and a /tmp of its own.
     let snaps = env::home_dir().map(|home| home.join("snap/chromium/common"));
-    [usual].into_iter().chain(snaps).collect()
+    let is_known_snap = (browser.starts_with("/snap") || browser.ends_with("chromium-browser"))
+        && snaps.as_ref().is_some_and(|folder| folder.is_dir());
+    let mut parents: Vec<_> = [usual].into_iter().chain(snaps).collect();
+    if is_known_snap {
+        parents.reverse();
+    }
+    parents
 }
 
 impl Scratch {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::browser::chromium::Message;
-use crate::browser::machine::{Dialog, Event, PageEvent};
+use crate::browser::machine::{Dialog, Download, Event, FileChooser, PageEvent, Progress};
 use crate::text::address;
 
 pub fn translate(message: &Message) -> Option<Event> {
@@ -14,8 +14,19 @@ pub fn translate(message: &Message) -> Option<Event> {
     let event = match message.method {
         "Target.detachedFromTarget" => return Some(Event::Detached(text("sessionId")?)),
         "Browser.downloadWillBegin" => {
-            return Some(Event::DownloadBegan { frame: frame()?, url: url()? });
+            let download =
+                Download { id: text("guid")?, url: url()?, progress: Progress::UnderWay };
+            return Some(Event::DownloadBegan(frame()?, download));
         }
+        "Browser.downloadProgress" if params["state"] != "inProgress" => {
+            let end =
+                if params["state"] == "completed" { Progress::Complete } else { Progress::Failed };
+            return Some(Event::DownloadEnded(text("guid")?, end));
+        }
+        "Page.fileChooserOpened" => PageEvent::FileChooser(FileChooser {
+            node: params["backendNodeId"].as_u64()?,
+            takes_many: params["mode"] == "selectMultiple",
+        }),
         "Page.frameAttached" => PageEvent::FrameAdded(frame()?),
         // The other reason is that it has moved to another process.
         "Page.frameDetached" if params["reason"] == "remove" => PageEvent::FrameRemoved(frame()?),

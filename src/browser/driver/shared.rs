@@ -1,6 +1,7 @@
 //! The machine, as its threads share it.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,8 @@ use crate::sync::Guarded;
 pub struct Driver {
     pub pipe: Arc<Pipe>,
     pub options: Options,
+    /// Where Chromium puts a file until it is whole.
+    pub downloads: PathBuf,
     machine: Mutex<Machine>,
     changed: Condvar,
     callers: Mutex<Callers>,
@@ -31,13 +34,17 @@ impl Driver {
     pub fn new(
         pipe: Arc<Pipe>,
         options: Options,
+        downloads: PathBuf,
         lasting_gate: Gate,
     ) -> (Arc<Self>, mpsc::Receiver<Option<Command>>) {
         let (slow_commands, inbox) = mpsc::channel();
         let machine = Mutex::new(Machine::new(options.headed, Instant::now()));
         let callers = Mutex::new(Callers { verbs_begun: 0, running: HashMap::new(), lasting_gate });
         let changed = Condvar::new();
-        (Arc::new(Self { pipe, options, machine, changed, callers, slow_commands }), inbox)
+        (
+            Arc::new(Self { pipe, options, downloads, machine, changed, callers, slow_commands }),
+            inbox,
+        )
     }
 
     /// Never waits for anything but the machine. Its lock keeps the commands in order.

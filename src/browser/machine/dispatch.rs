@@ -19,7 +19,8 @@ impl Machine {
             Event::ChildAttached { parent, session, frame } => self.attach(&parent, session, frame),
             Event::Detached(session) => self.detach(&session),
             Event::Page(session, event) => self.on_page(&session, event),
-            Event::DownloadBegan { frame, url } => self.begin_download(&frame, url),
+            Event::DownloadBegan(frame, download) => self.begin_download(&frame, download),
+            Event::DownloadEnded(id, progress) => self.end_download(&id, progress),
             Event::Paused(request) => self.unidentified.push((request, now)),
             Event::Answered(request, head) => self.on_answer(request, head),
             Event::Unsent(request, failure) => {

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::command::TicketId;
 use super::request::{Head, Kind, NetworkId, Request, RequestId};
-use super::verb::{Dialogs, VerbId};
+use super::verb::{Dialogs, Download, FileChooser, Progress, VerbId};
 use crate::browser::chromium::{FrameId, SessionId};
 use crate::failure::Failure;
 use crate::pace::{Origin, Verdict};
@@ -26,10 +26,8 @@ pub enum Event {
     },
     Detached(SessionId),
     Page(SessionId, PageEvent),
-    DownloadBegan {
-        frame: FrameId,
-        url: Url,
-    },
+    DownloadBegan(FrameId, Download),
+    DownloadEnded(String, Progress),
     /// A request waits for our word.
     Paused(Request),
     /// Its response waits for our word, or none came.
@@ -58,6 +56,7 @@ pub enum PageEvent {
     Parsed,
     StoppedLoading(FrameId),
     Dialog(Dialog),
+    FileChooser(FileChooser),
     Crashed,
 }
 

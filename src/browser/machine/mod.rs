@@ -27,4 +27,4 @@ pub use event::{Dialog, Event, GateEvent, NetworkEvent, PageEvent, VerbEvent};
 pub use request::{Head, Kind, Request, Response};
 pub use state::Machine;
 pub use tab::{Phase, Readiness, Tab};
-pub use verb::{ActiveVerb, ClaimState, Dialogs, VerbId};
+pub use verb::{ActiveVerb, ClaimState, Dialogs, Download, FileChooser, Progress, VerbId};

@@ -7,7 +7,7 @@ use super::event::{Dialog, PageEvent};
 use super::request::Kind;
 use super::state::{Child, Machine};
 use super::tab::{ANNOUNCEMENT, Phase, Readiness, Tab};
-use super::verb::Dialogs;
+use super::verb::{Dialogs, Download, Progress};
 use crate::browser::chromium::{FrameId, SessionId};
 use crate::text::excerpt;
 
@@ -75,6 +75,11 @@ impl Machine {
                     verb.popup_expected_until = Some(now + ANNOUNCEMENT);
                 }
             }
+            PageEvent::FileChooser(chooser) => {
+                if let Some(verb) = self.verb_in_mut(&id) {
+                    verb.file_chooser = Some(chooser);
+                }
+            }
             PageEvent::Dialog(dialog) => self.answer_dialog(session, &id, dialog),
             PageEvent::WillNavigate(frame) => {
                 if let Some(tab) = self.tab_mut(&frame) {
@@ -135,12 +140,17 @@ impl Machine {
         self.clear_lanes(id, |old| old.made <= left && old.request.kind != Kind::Beacon);
     }
 
-    pub(super) fn begin_download(&mut self, frame: &str, url: Url) {
+    pub(super) fn begin_download(&mut self, frame: &str, download: Download) {
         let Some(id) = self.tab_of_frame(frame).map(|tab| tab.id.clone()) else { return };
         self.tab_mut(&id).map(Tab::end_announcement);
         if let Some(verb) = self.verb_in_mut(&id) {
-            verb.download = Some(url);
+            verb.download.get_or_insert(download);
         }
+    }
+
+    pub(super) fn end_download(&mut self, id: &str, progress: Progress) {
+        let downloads = self.verbs.iter_mut().filter_map(|verb| verb.download.as_mut());
+        downloads.filter(|download| download.id == id).for_each(|it| it.progress = progress);
     }
 
     pub(super) fn expire_announcements(&mut self) {

@@ -50,6 +50,27 @@ pub struct Awaited {
     pub since: Duration,
 }
 
+#[derive(Clone, Debug)]
+pub struct Download {
+    pub id: String,
+    pub url: Url,
+    pub progress: Progress,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Progress {
+    UnderWay,
+    Complete,
+    Failed,
+}
+
+/// A page's request for a person to choose files.
+#[derive(Clone, Copy, Debug)]
+pub struct FileChooser {
+    pub node: u64,
+    pub takes_many: bool,
+}
+
 /// The script of an `eval`.
 #[derive(Clone, Copy)]
 pub enum Script {
@@ -84,7 +105,8 @@ pub struct ActiveVerb {
     pub traffic: u64,
     /// The last that its tab got.
     pub response: Option<Response>,
-    pub download: Option<Url>,
+    pub download: Option<Download>,
+    pub file_chooser: Option<FileChooser>,
     pub trouble: Option<Failure>,
     pub notes: Vec<String>,
     /// A block that came since the last verb.
@@ -133,6 +155,7 @@ impl ActiveVerb {
             traffic: 0,
             response: None,
             download: None,
+            file_chooser: None,
             trouble: None,
             notes: Vec::new(),
             earlier_trouble: None,

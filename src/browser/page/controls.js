@@ -1,16 +1,5 @@
-// Getting an element ready for real input, and waiting for one.
+// Finding where the mouse reaches an element, and waiting for one.
 
-const TYPED_INPUTS = setOf('text password email search tel url number');
-const FORMATS = {
-  number: '1.5',
-  range: '50',
-  date: '2030-12-31',
-  'datetime-local': '2030-12-31T23:59',
-  month: '2030-12',
-  week: '2030-W52',
-  time: '23:59',
-  color: '#00ff00',
-};
 let aimedAt;
 
 function usable(target) {
@@ -31,18 +20,42 @@ function isInnerControl(hit, element) {
   return control && control !== element && control !== element.control && isWithin(control, element);
 }
 
+// The points at these fractions of the part of the box that is on the screen.
+function pointsIn(box, fractions) {
+  const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
+  const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+  if (right <= left || bottom <= top) return [];
+  return fractions.map(([across, down]) => [left + (right - left) * across, top + (bottom - top) * down]);
+}
+
+// A custom select draws its choice over its input, in a small box that holds no other field.
+function isOwnFace(hit, field) {
+  if (!hit || !field.matches('input, select, [role=combobox]')) return false;
+  let box = field.parentElement;
+  for (let level = 0; level < 2 && box && !box.contains(hit); level++) box = box.parentElement;
+  if (!box?.contains(hit) || box === document.body || box.getBoundingClientRect().height > 100) return false;
+  const otherControl = hit.closest('a[href], button, dialog, [role=button], [role=dialog], [role=option]');
+  const fields = [...box.querySelectorAll('input, select, textarea')].filter(other => other !== field && isShown(other));
+  return !fields.length && !(otherControl && box.contains(otherControl));
+}
+
+// Such as: dialog "We use cookies".
+function nameOfCover(cover) {
+  const whole = cover.closest('dialog, [role=dialog], [role=alertdialog], [role=alert], [role=menu], [role=listbox], a[href], button') ?? cover;
+  const kind = SILENT.has(whole.computedRole ?? '') ? `<${whole.localName}${whole.id && ` id="${whole.id}"`}>` : whole.computedRole;
+  const words = squeezed(whole.ariaLabel || whole.innerText || '').slice(0, 60);
+  return words ? `${kind} "${words}"` : kind;
+}
+
 // A point at which a click reaches the element, or else the element that is in the way.
 function reach(element) {
   let obstacle, secondBest;
   for (const box of element.getClientRects()) {
-    const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
-    const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
-    if (right <= left || bottom <= top) continue;
-    for (const [across, down] of [[0.5, 0.5], [0.1, 0.1], [0.9, 0.1], [0.1, 0.9], [0.9, 0.9]]) {
-      const point = [left + (right - left) * across, top + (bottom - top) * down];
+    for (const point of pointsIn(box, [[0.5, 0.5], [0.1, 0.1], [0.9, 0.1], [0.1, 0.9], [0.9, 0.9]])) {
       const hit = deepestAt(...point);
       const reached = [element, ...(element.labels ?? [])].some(part => isWithin(hit, part));
-      if (!reached && !(hit && hit === element.getRootNode().host)) obstacle ??= hit;
+      if (isOwnFace(hit, element) && !reached) secondBest ??= point;
+      else if (!reached && !(hit && hit === element.getRootNode().host)) obstacle ??= hit;
       // A list item that only wraps a link means the link. A card doesn't mean its Delete button.
       else if (!isInnerControl(hit, element) || squeezed(hit.textContent) === squeezed(element.textContent)) return { point };
       else secondBest ??= point;
@@ -51,8 +64,8 @@ function reach(element) {
   return { point: secondBest, obstacle };
 }
 
-async function aim(target) {
-  const element = usable(target);
+async function aim(target, onlyHovers) {
+  const element = onlyHovers ? find(target) : usable(target);
   if (element.localName === 'option' && !isShown(element)) throw 'it is an option of a closed list; use select';
   let obstacle;
   // A styled checkbox hides itself behind its label, and an empty link can wrap what is seen.
@@ -68,87 +81,30 @@ async function aim(target) {
     if (found.point) return { point: found.point, corner: [box.left, box.top], downloads: !!element.closest('a[download]') };
     obstacle ??= found.obstacle;
   }
-  throw obstacle ? `it is covered by <${obstacle.localName}${obstacle.id && ` id="${obstacle.id}"`}>` : 'it is not visible';
+  throw obstacle ? `it is covered by ${nameOfCover(obstacle)}` : 'it is not visible';
 }
 
-function announceChange(element) {
-  element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
-  element.dispatchEvent(new Event('change', { bubbles: true }));
+function isChecked(target, wanted) {
+  const named = find(target);
+  const box = named.control ?? named;
+  const isNative = box.localName === 'input' && /checkbox|radio/.test(box.type);
+  const state = isNative ? (box.indeterminate ? 'mixed' : String(box.checked)) : box.ariaChecked ?? box.ariaPressed;
+  if (state === null) throw 'it is not a checkbox, a radio button or a switch';
+  if (!wanted && state === 'true' && (box.type === 'radio' || box.role === 'radio')) throw 'it is a radio button; check another instead';
+  return state === 'mixed' ? !wanted : state === 'true';
 }
 
-// Focuses the field and selects its text. Returns whether the new text is still to be typed.
-function startFilling(target, text) {
-  const named = usable(target);
-  const field = named.control ?? named;
-  const kind = field.localName === 'input' ? field.type : '';
-  const isTyped = TYPED_INPUTS.has(kind) || field.localName === 'textarea' || field.isContentEditable;
-  if (!isTyped && !FORMATS[kind]) throw 'it is not a text field';
-  if (field.readOnly) throw 'it is read-only';
-  if (!isShown(field)) throw 'it is not visible';
-  if (isSecret(field) && text) passwords.add(text);
-  if (field.maxLength >= 0 && text.length > field.maxLength) throw `it takes at most ${field.maxLength} characters`;
-
-  if (FORMATS[kind]) {
-    const trial = field.cloneNode();
-    trial.value = text;
-    if (trial.value.toLowerCase() !== text.toLowerCase()) throw `the value is not a valid ${kind}, such as ${FORMATS[kind]}`;
-  }
-  field.focus();
-  if (!isTyped) {
-    // A picker takes no typing.
-    field.value = text;
-    announceChange(field);
-    return false;
-  }
-  // Typing goes wherever the focus is, and a password must not go elsewhere.
-  if (!isWithin(field, field.getRootNode().activeElement) || field.getRootNode().activeElement === document.body && !document.body.isContentEditable) {
-    throw 'it does not take the focus';
-  }
-  if (field.select) field.select();
-  else getSelection().selectAllChildren(field);
-  return true;
-}
-
-// The list of a <select> is drawn outside the page, where no input event can reach it.
-function select(target, wanted) {
-  const named = usable(target);
-  const list = named.control ?? named;
-  if (list.localName !== 'select') throw 'it is not a <select>';
-  const options = [...list.options];
-  const option = options.find(option => option.value === wanted) ?? options.find(option => squeezed(option.label) === squeezed(wanted));
-  if (!option) throw 'it has no option with that value or label';
-  if (option.matches(':disabled')) throw 'that option is disabled';
-  list.focus();
-  list.selectedIndex = option.index;
-  announceChange(list);
-}
-
-function appearance(target, patience) {
-  const hasAppeared = () => matching(target).some(isShown);
-  return hasAppeared() || new Promise(resolve => {
+// Resolves to whether the target is visible, or gone, as wanted.
+function visibility(target, isWanted, patience) {
+  const isDropped = () => typeof target === 'number' && !isWanted && !numbered.get(target)?.deref()?.isConnected;
+  const isMet = () => isDropped() || matching(target).some(isShown) === isWanted;
+  return isMet() || new Promise(resolve => {
     const finish = () => {
       observer.disconnect();
-      resolve(hasAppeared());
+      resolve();
     };
-    const observer = new MutationObserver(() => hasAppeared() && finish());
+    const observer = new MutationObserver(() => isMet() && finish());
     for (const scope of scopesUnder(document)) observer.observe(scope, { subtree: true, childList: true, attributes: true });
     setTimeout(finish, patience);
-  });
+  }).then(isMet);
 }
-
-return {
-  text,
-  html,
-  snapshot,
-  forgetRefs,
-  aim,
-  startFilling,
-  select,
-  appearance,
-  check: target => void usable(target),
-  origin: () => location.origin,
-  aimed: () => aimedAt,
-  frame: index => frames[index],
-  document: () => document,
-  adoptRoot: root => void closedRoots.set(root.host, root),
-};

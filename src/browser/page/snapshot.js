@@ -36,7 +36,19 @@ function ownRole(element, style, parentStyle) {
   if (isFrame(element)) return 'iframe';
   if (element.isContentEditable && !element.parentElement?.isContentEditable) return 'textbox';
   const startsPointer = style.cursor === 'pointer' && parentStyle?.cursor !== 'pointer' && name !== 'label';
-  return startsPointer || element.hasAttribute('onclick') ? 'clickable' : '';
+  return startsPointer || element.hasAttribute('onclick') || (name === 'li' && isScriptedOption(element)) ? 'clickable' : '';
+}
+
+const CONTROL_TAGS = 'a[href], button, input, select, textarea, [role]';
+
+// An item that is only text, in a list that listens for clicks.
+const isScriptedOption = item =>
+  !item.querySelector(CONTROL_TAGS) && (listensTo(item, 'click') || (!!item.parentElement && listensTo(item.parentElement, 'click')));
+
+// An item of a menu whose own list shows only under the mouse, and that has no other control to point at.
+function opensOnHover(item) {
+  const inner = item.querySelector(':scope > :is(ul, ol, menu)');
+  return !!inner?.querySelector(CONTROL_TAGS) && !isShown(inner) && ![...item.querySelectorAll(CONTROL_TAGS)].some(isShown);
 }
 
 function statesOf(element, role) {
@@ -72,7 +84,7 @@ function forgetRefs(first, end) {
   }
 }
 
-function snapshot(controlsOnly, nextRef) {
+function snapshot(target, controlsOnly, nextRef) {
   hasChanged();
   frames = [];
   const shownSecrets = [];
@@ -89,7 +101,12 @@ function snapshot(controlsOnly, nextRef) {
     let role = isVisible ? element.computedRole ?? '' : '';
     if (isVisible && !CONTROLS.has(role)) role = ownRole(element, style, parentStyle) || role;
     // `select` chooses a native option by its label, so that needs no ref.
-    const isControl = (CONTROLS.has(role) && !isListed) || role === 'clickable';
+    let isControl = (CONTROLS.has(role) && !isListed) || role === 'clickable';
+    const use = isControl || !isVisible ? '' : role === 'listitem' && opensOnHover(element) ? ' [hover]' : isPane(element, style) ? ' [scroll]' : '';
+    if (use) [isControl, role] = [true, SILENT.has(role) ? 'group' : role];
+    if (element.localName === 'pre' && !isControl && !controlsOnly && isVisible && !element.querySelector(CONTROL_TAGS)) {
+      return siblings.push({ code: element.innerText });
+    }
     if (isControl && !numberOf.has(element)) {
       numberOf.set(element, nextRef);
       numbered.set(nextRef++, new WeakRef(element));
@@ -101,7 +118,7 @@ function snapshot(controlsOnly, nextRef) {
     const isKept = controlsOnly ? isControl || role === 'option' || role === 'iframe' : !SILENT.has(role);
     const edge = breaksLine(element, display) ? null : '';
     const children = isKept ? [] : siblings;
-    siblings.push(isKept ? { element, role, isControl, children } : edge);
+    siblings.push(isKept ? { element, role, isControl, use, children } : edge);
     if (role === 'iframe' || role === 'textbox' || element.localName === 'textarea') return;
     for (const child of childrenOf(element)) {
       if (child.nodeType === Node.ELEMENT_NODE) visit(child, children, style);
@@ -130,10 +147,12 @@ function snapshot(controlsOnly, nextRef) {
   const masked = text => shownSecrets.reduce((rest, secret) => rest.replaceAll(secret, '(hidden)'), text);
   function print(item, indent) {
     if (typeof item === 'string') return pieces.push(`${indent}- text: ${masked(item)}\n`);
-    const { element, role, isControl } = item;
+    if ('code' in item) return item.code.trim() && pieces.push(`${indent}- code: ${JSON.stringify(masked(item.code.trimEnd()))}\n`);
+    const { element, role, isControl, use } = item;
     let children = tidied(item.children);
     let name = squeezed(element.computedName ?? '');
-    if (!name && (hiddenToggleOf(element) || (role === 'clickable' && controlsOnly))) name = squeezed(element.innerText ?? '').slice(0, 80);
+    const goesByText = controlsOnly && isControl && (use === ' [hover]' || !(use || role === 'textbox' || element.matches('input, select, textarea')));
+    if (!name && (hiddenToggleOf(element) || goesByText)) name = squeezed(element.innerText ?? '').slice(0, 80);
     if (!name && !isControl && !children.length && !/cell|header|iframe/.test(role)) return;
 
     let value = isControl ? valueOf(element, role) : '';
@@ -145,15 +164,17 @@ function snapshot(controlsOnly, nextRef) {
     }
     const label = name && ` ${JSON.stringify(masked(name))}`;
     const ref = isControl ? ` @e${numberOf.get(element)}` : '';
-    pieces.push(`${indent}- ${role}${label}${statesOf(hiddenToggleOf(element) || element, role)}${ref}${value && `: ${value}`}\n`);
+    pieces.push(`${indent}- ${role}${label}${statesOf(hiddenToggleOf(element) || element, role)}${use}${ref}${value && `: ${value}`}\n`);
     if (role === 'iframe') pieces.push(holeFor(element, `${indent}  `));
     for (const child of children) print(child, `${indent}  `);
   }
 
   // A modal dialog makes the rest of the page inert.
-  const top = [...document.querySelectorAll('dialog:modal')].pop() ?? document.body ?? document.documentElement;
+  const top = target !== null ? find(target) : [...document.querySelectorAll('dialog:modal')].pop() ?? document.body ?? document.documentElement;
   const items = [];
   if (top) visit(top, items, null);
   for (const item of tidied(items)) print(item, '');
-  return { parts: joined(pieces), next_ref: nextRef };
+  const hasText = element => isShown(element) && element.innerText?.trim();
+  const isHidden = !pieces.length && !!top && [top, ...top.querySelectorAll('*')].some(it => (it.inert || it.ariaHidden === 'true') && hasText(it));
+  return { parts: joined(pieces), next_ref: nextRef, is_hidden: isHidden };
 }

@@ -1,4 +1,4 @@
-// `text` and `html`.
+// `text`, `html` and `links`.
 
 // Returns null if closed shadow roots should be looked for first.
 function text(target, rootsAreKnown) {
@@ -52,4 +52,23 @@ function html(target) {
   if (target !== null) return checkedLength(find(target).outerHTML);
   const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) + '\n' : '';
   return checkedLength(doctype + (document.documentElement?.outerHTML ?? ''));
+}
+
+// A line for each visible link: its text, a tab and its URL.
+function links(target) {
+  hasChanged();
+  frames = [];
+  const pieces = [];
+  const visit = element => {
+    if (!element.checkVisibility() && getComputedStyle(element).display !== 'contents') return;
+    if (isFrame(element)) pieces.push(holeFor(element, ''));
+    const url = element.localName === 'a' && element.hasAttribute('href') && URL.parse(element.getAttribute('href'), element.baseURI);
+    if (url && url.protocol !== 'javascript:' && isShown(element)) {
+      pieces.push(`${squeezed(element.innerText ?? '') || squeezed(element.computedName ?? '')}\t${url}\n`);
+    }
+    for (const child of childrenOf(element)) if (child.nodeType === Node.ELEMENT_NODE) visit(child);
+  };
+  const top = target === null ? document.documentElement : find(target);
+  if (top) visit(top);
+  return { parts: joined(pieces) };
 }

@@ -13,6 +13,10 @@ const isShown = element => element.checkVisibility({ visibilityProperty: true })
 const breaksLine = (element, display) => element.localName === 'br' || !/^(inline|contents)/.test(display);
 const squeezed = text => text.replace(/\s+/g, ' ').trim();
 
+// Only the watcher, in the page's own world, knows of an element's listeners.
+const listensTo = (element, kind) =>
+  !element.dispatchEvent(new CustomEvent('harnery-listens', { detail: kind, cancelable: true, composed: true }));
+
 function childrenOf(element) {
   if (element.localName === 'slot' && element.assignedNodes?.().length) return element.assignedNodes();
   if (element.localName === 'details' && !element.open) return element.querySelectorAll(':scope > summary');

@@ -18,7 +18,8 @@
   function newLedger() {
     const pending = new Set();
     let notes = [];
-    let invalidAtFirst, submitted;
+    // What the page has done since the verb began.
+    let seen = { submitted: new Set() };
     let epoch = 0;
     let cause, wake;
     let steps = 0;
@@ -49,15 +50,16 @@
     function begin() {
       epoch++;
       pending.clear();
-      [notes, submitted, invalidAtFirst] = [[], new Set(), new Set(invalidFields())];
+      notes = [];
+      seen = { submitted: new Set(), invalidAtFirst: new Set(invalidFields()) };
     }
 
     // Resolves once nothing is pending that costs at most `horizon`, or after `patience`.
     async function quiet(horizon, patience) {
       const end = now() + patience;
       const isBusy = () => [...pending].some(work => work.cost <= horizon);
-      for (let seen; (seen !== steps || isBusy()) && now() < end; ) {
-        seen = steps;
+      for (let stepsBefore; (stepsBefore !== steps || isBusy()) && now() < end; ) {
+        stepsBefore = steps;
         let timer;
         await new Promise(resolve => {
           if (isBusy()) wake = resolve;
@@ -65,11 +67,28 @@
         });
         stopTimer(timer);
       }
+      const { submitted, invalidAtFirst, pasted, downloads, setsCookies } = seen;
       for (const field of invalidAtFirst ? invalidFields() : []) {
         if ((!invalidAtFirst.has(field) || submitted.has(field.form)) && field.checkVisibility()) noteInvalid(field);
       }
       const lastDue = [...pending].reduce((last, work) => Math.max(last, work.due), 0);
-      return { is_quiet: !isBusy(), notes, timer_ms: lastDue ? Math.ceil(Math.max(0, lastDue - now())) : null };
+      return {
+        is_quiet: !isBusy(),
+        notes,
+        timer_ms: lastDue ? Math.ceil(Math.max(0, lastDue - now())) : null,
+        downloads,
+        sets_cookies: setsCookies,
+        has_cut_text: pasted && isCut(pasted),
+      };
+    }
+
+    // A page may lay a value out in its own way, spread it over several boxes, or take it away
+    // whole. It may not drop a part.
+    function isCut({ field, text }) {
+      if (!field.isConnected || field.localName !== 'input' || !field.value) return false;
+      const bare = value => value.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
+      const inAllBoxes = () => bare([...field.getRootNode().querySelectorAll('input')].map(box => box.value).join(''));
+      return bare(text).includes(bare(field.value)) && bare(text) !== bare(field.value) && !inAllBoxes().includes(bare(text));
     }
 
     function note(text) {
@@ -87,7 +106,7 @@
     return {
       add, finish, enter, begin, quiet, note, noteInvalid,
       epoch: () => epoch,
-      noteSubmit: form => form && submitted?.add(form),
+      seen: () => seen,
       forget: view => pending.forEach(work => work.view === view && finish(work)),
     };
   }
@@ -178,12 +197,34 @@
     return apply(original, host, given);
   });
 
+  // Which elements listen for clicks, keys and input, for our other script to ask about.
+  const KINDS = { __proto__: null, click: 'click', mousedown: 'click', keydown: 'key', keypress: 'key', keyup: 'key', input: 'input' };
+  const listeners = { __proto__: null, click: new WeakSet(), key: new WeakSet(), input: new WeakSet() };
+  addEventListener('harnery-listens', question => {
+    const [element] = question.composedPath();
+    const hasHandler = Object.keys(KINDS).some(type => KINDS[type] === question.detail && element[`on${type}`]);
+    if (hasHandler || listeners[question.detail]?.has(element)) question.preventDefault();
+  }, true);
+  wrap(EventTarget.prototype, 'addEventListener', (original, target, given) => {
+    if (target && typeof given[0] === 'string') listeners[KINDS[given[0]]]?.add(target);
+    return apply(original, target, given);
+  });
+
+  window.navigation?.addEventListener('navigate', event => (ledger.seen().downloads ||= event.downloadRequest !== null));
+  addEventListener('beforeinput', event => (ledger.seen().pasted = { field: event.composedPath()[0], text: event.data ?? '' }), true);
+
+  const setsCookies = (original, self, given) => ((ledger.seen().setsCookies = true), apply(original, self, given));
+  const cookie = Object.getOwnPropertyDescriptor(Document.prototype, 'cookie');
+  wrap(cookie, 'set', setsCookies);
+  Object.defineProperty(Document.prototype, 'cookie', cookie);
+  for (const name of ['set', 'delete']) wrap(window.CookieStore?.prototype, name, setsCookies);
+
   const thrown = error => ledger.note(`the page threw ${String(error).split('\n')[0]}`);
   addEventListener('error', event => event.isTrusted && event.message && thrown(event.message.replace(/^Uncaught /, '')));
   addEventListener('unhandledrejection', ({ reason }) => {
     if (reason?.name !== 'AbortError') thrown(reason instanceof Error || typeof reason === 'string' ? reason : 'a rejected promise');
   });
-  addEventListener('invalid', ({ target }) => (ledger.noteInvalid(target), ledger.noteSubmit(target.form)), true);
-  addEventListener('submit', ({ target }) => ledger.noteSubmit(target), true);
+  addEventListener('invalid', ({ target }) => (ledger.noteInvalid(target), target.form && ledger.seen().submitted.add(target.form)), true);
+  addEventListener('submit', ({ target }) => ledger.seen().submitted.add(target), true);
   addEventListener('pagehide', () => ledger.forget(window));
 })();

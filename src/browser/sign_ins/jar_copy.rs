@@ -8,7 +8,7 @@ use crate::cookies::{Cookie, JarFile, OriginStorage, Stamp, by_site};
 
 pub struct JarCopy {
     pub file: JarFile,
-    stamp: Option<Stamp>,
+    pub stamp: Option<Stamp>,
     cookies: HashMap<String, Vec<Cookie>>,
     pub origins: Vec<OriginStorage>,
 }
@@ -29,6 +29,10 @@ impl JarCopy {
         let jar = self.file.read()?;
         (self.origins, self.cookies) = (OriginStorage::all_of(&jar.origins), by_site(jar.cookies));
         Ok(std::mem::replace(&mut self.stamp, stamp) != stamp)
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.file.stamp() == self.stamp
     }
 
     pub fn cookies_of(&self, site: &str) -> &[Cookie] {

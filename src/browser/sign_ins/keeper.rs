@@ -21,14 +21,14 @@ use crate::sync::Guarded;
 const SAVE_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    /// Brings in what other processes have changed.
+pub enum Flow {
+    /// Brings in what other processes have changed, and saves local storage, which costs no call.
     In,
-    /// Also puts what pages have changed into the jar. Where both changed one thing, the jar wins.
+    /// Also saves the cookies that pages have changed. Where both changed one thing, the jar wins.
     Both,
 }
 
-type Job = (Direction, Box<dyn FnOnce(Result<()>) + Send>);
+type Job = (Flow, Box<dyn FnOnce(Result<()>) + Send>);
 
 pub struct SignIns {
     /// `None` under `--no-cookies`.
@@ -77,27 +77,38 @@ impl SignIns {
     }
 
     /// On another thread, so that the caller can give up on a browser that doesn't answer.
-    pub fn request(&self, direction: Direction, then: impl FnOnce(Result<()>) + Send + 'static) {
+    pub fn request(&self, flow: Flow, then: impl FnOnce(Result<()>) + Send + 'static) {
         match self.state {
-            Some(_) => drop(self.jobs.send((direction, Box::new(then)))),
+            Some(_) => drop(self.jobs.send((flow, Box::new(then)))),
             None => then(Ok(())),
         }
+    }
+
+    /// True if it can be told without waiting that [`Flow::In`] would do nothing for this page.
+    pub fn is_in_step_at(&self, url: &Url) -> bool {
+        let is_in_step =
+            |state: &State| state.jar.is_current() && state.storage.is_current(&state.jar, url);
+        self.storage_changes.guard().is_empty()
+            && self
+                .state
+                .as_ref()
+                .is_none_or(|state| state.try_lock().is_ok_and(|it| is_in_step(&it)))
     }
 
     fn with_state(&self, work: impl FnOnce(&mut State) -> Result<()>) -> Result<()> {
         self.state.as_ref().map_or(Ok(()), |state| work(&mut state.guard()))
     }
 
-    fn sync(&self, direction: Direction, open_urls: &[Url]) -> Result<()> {
+    fn sync(&self, flow: Flow, open_urls: &[Url]) -> Result<()> {
         self.with_state(|state| {
             // First, since it needs nothing of a browser that may have crashed.
             self.push_storage(state)?;
             state.refresh_cookies()?;
             open_urls.iter().try_for_each(|url| state.storage.lend(&state.jar, url))?;
-            if direction == Direction::Both {
+            if flow == Flow::Both {
                 state.cookies.push(&state.jar)?;
             }
-            if direction == Direction::Both && state.may_recall {
+            if flow == Flow::Both && state.may_recall {
                 state
                     .cookies
                     .recall(&open_urls.iter().map(|url| Site::of(url).to_string()).collect())?;
@@ -141,18 +152,18 @@ impl SignIns {
 fn work(sign_ins: &Weak<SignIns>, jobs: &mpsc::Receiver<Job>, open_urls: impl Fn() -> Vec<Url>) {
     let mut last_save = Instant::now();
     loop {
-        let (direction, tell): Job =
+        let (flow, tell): Job =
             match jobs.recv_timeout(SAVE_EVERY.saturating_sub(last_save.elapsed())) {
                 Ok(job) => job,
                 // If this fails, the next verb tries again, and has someone to tell.
-                Err(RecvTimeoutError::Timeout) => (Direction::Both, Box::new(drop)),
+                Err(RecvTimeoutError::Timeout) => (Flow::Both, Box::new(drop)),
                 Err(RecvTimeoutError::Disconnected) => return,
             };
-        if direction == Direction::Both {
+        if flow == Flow::Both {
             last_save = Instant::now();
         }
         if let Some(sign_ins) = sign_ins.upgrade() {
-            tell(sign_ins.sync(direction, &open_urls()));
+            tell(sign_ins.sync(flow, &open_urls()));
         }
     }
 }

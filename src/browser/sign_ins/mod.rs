@@ -9,4 +9,4 @@ mod jar_copy;
 mod keeper;
 mod storage;
 
-pub use keeper::{Direction, SignIns};
+pub use keeper::{Flow, SignIns};

@@ -73,19 +73,21 @@ impl StorageSync {
         Self { pipe, blank_path, lent: HashMap::new() }
     }
 
+    pub fn is_current(&self, jar: &JarCopy, url: &Url) -> bool {
+        let origin = url.origin().ascii_serialization();
+        let is_as_lent = |loan: &Loan| loan.stamps == Some(stamps(jar, &origin));
+        !address::is_web(url) || self.lent.get(&origin).is_some_and(is_as_lent)
+    }
+
     /// Makes sure that the browser has the jar's current items for the URL's origin.
     pub fn lend(&mut self, jar: &JarCopy, url: &Url) -> Result<()> {
-        let origin = url.origin().ascii_serialization();
-        let folder = jar.file.storage();
-        // The jar's own file speaks for an origin only while the folder doesn't.
-        let own = folder.stamp(&origin);
-        let stamps = Some([own, own.map_or_else(|| jar.file.stamp(), |_| None)]);
-        let loan = self.lent.remove(&origin).unwrap_or_default();
-        if !address::is_web(url) || loan.stamps == stamps {
-            self.lent.insert(origin, loan);
+        if self.is_current(jar, url) {
             return Ok(());
         }
-        let items = folder.read(&origin, &jar.origins)?;
+        let origin = url.origin().ascii_serialization();
+        let stamps = Some(stamps(jar, &origin));
+        let items = jar.file.storage().read(&origin, &jar.origins)?;
+        let loan = self.lent.entry(origin.clone()).or_default();
         let set = items.iter().filter(|(name, value)| loan.items.get(*name) != Some(value));
         let removed = loan.items.keys().filter(|name| !items.contains_key(*name));
         let changes: Vec<_> =
@@ -137,4 +139,10 @@ impl StorageSync {
         }
         bail!("the browser did not open a page for it")
     }
+}
+
+/// The jar's own file speaks for an origin only while the folder doesn't.
+fn stamps(jar: &JarCopy, origin: &str) -> [Option<Stamp>; 2] {
+    let own = jar.file.storage().stamp(origin);
+    [own, jar.stamp.filter(|_| own.is_none())]
 }

@@ -1,6 +1,6 @@
 //! What every action does: it takes its site's turn, acts, and waits for the page's response.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::json;
 use url::Url;
 
@@ -22,25 +22,52 @@ impl Run<'_> {
     pub fn act(&mut self, action: &Action, confirms: bool) -> Result<()> {
         // The page would take the action only after a load that is being held, wherever it leads.
         self.until(|scene| !has_queued_load(scene))?;
+        if let Action::SetChecked(target, wanted) = action
+            && self.is_checked(target, *wanted)? == *wanted
+        {
+            return Ok(());
+        }
         let frame = self.foreign_frame(action)?;
         if !self.take_turns(action, frame.as_ref().map(|frame| &frame.url))? {
             return self.describe_if_moved();
         }
         self.bring_forward();
-        let is_typing = matches!(action, Action::Fill(..) | Action::Press(_));
+        let is_typing = matches!(action, Action::Fill(..) | Action::Type(..) | Action::Press(_));
         let expectation = self.begin_action(
             if confirms { Dialogs::Confirm } else { Dialogs::Cancel },
             frame.map(|frame| frame.session),
         )?;
-        match action {
-            Action::Click(target) => self.click(target)?,
-            Action::Fill(target, text) => self.fill(target, text)?,
-            Action::Select(target, value) => self.select(target, value)?,
-            Action::Press(key) => self.press(key)?,
-            Action::Eval(script) => self.eval(script)?,
-        }
+        self.dispatch(action)?;
         self.settle(&Expectation { is_typing, ..expectation })?;
+        let stayed = self.expect_load().document == expectation.document;
+        match action {
+            Action::Download(target) => return self.finish_download(target),
+            Action::Fill(target, text) if stayed && self.has_cut_text => bail!(
+                "{target}: it kept only a part of the {} characters; if it wants them key by key, use type",
+                text.chars().count()
+            ),
+            Action::SetChecked(target, wanted) if stayed => self.confirm_check(target, *wanted)?,
+            Action::Scroll(direction, target) if stayed => {
+                self.page.more = Some(self.has_more(*direction, target.as_ref())?);
+            }
+            _ => {}
+        }
         self.describe_if_moved()
+    }
+
+    fn dispatch(&mut self, action: &Action) -> Result<()> {
+        match action {
+            Action::Click(target) | Action::SetChecked(target, _) => self.click(target),
+            Action::Hover(target) => self.hover(target),
+            Action::Scroll(direction, target) => self.scroll(*direction, target.as_ref()),
+            Action::Upload(target, files) => self.upload(target, files),
+            Action::Download(target) => self.start_download(target),
+            Action::Fill(target, text) => self.fill(target, text),
+            Action::Type(target, text) => self.type_keys(target, text),
+            Action::Select(target, value) => self.select(target, value),
+            Action::Press(key) => self.press(key),
+            Action::Eval(script) => self.eval(script),
+        }
     }
 
     /// Waits for the turn of the tab's site, and of the frame's. Says whether there is still anything
@@ -58,7 +85,11 @@ impl Run<'_> {
                         return Ok(false);
                     }
                     // A bad target is refused before the wait rather than after it.
-                    (_, Some(target)) => self.invoke_at(target, "check", json!([target]))?,
+                    (_, Some(target)) => {
+                        let may_be_disabled =
+                            matches!(action, Action::Hover(_) | Action::Scroll(..));
+                        self.invoke_at(target, "check", json!([target, may_be_disabled]))?
+                    }
                     _ => {}
                 }
                 self.await_turn()?;

@@ -15,10 +15,9 @@ impl Run<'_> {
         let (download, response) =
             self.look(|it| (it.verb.download.clone(), it.verb.response.clone()));
         if let Some(download) = download {
-            bail!(
-                "{} is a download, which the browser doesn't save; use `harnery fetch -o FILE`",
-                address::brief(&download)
-            );
+            let is_click = self.look(|scene| scene.verb.is_acting);
+            let way = if is_click { "`download TARGET FILE`" } else { "`harnery fetch -o FILE`" };
+            bail!("{} is a download, and was not saved; use {way}", address::brief(&download.url));
         }
         if let Some(Response { url, verdict }) = response {
             let verdict = verdict.map_err(anyhow::Error::msg);

@@ -32,7 +32,7 @@ impl Run<'_> {
             self.send(&session, cdp!(Debugger::Enable {"maxScriptsCacheSize": 0}));
             self.send(&session, cdp!(Debugger::SetSkipAllPauses {"skip": true}));
             self.send(&session, cdp!(Debugger::SetAsyncCallStackDepth {"maxDepth": TRACED_STEPS}));
-            self.parting_calls.push((session.clone(), cdp!(Debugger::Disable)));
+            self.parting_calls.push((Some(session.clone()), cdp!(Debugger::Disable)));
         }
         self.tell(VerbEvent::RunsScript);
         let done =

@@ -52,6 +52,17 @@ impl Key {
         Ok(Self { key, code, key_code, modifiers })
     }
 
+    /// The key that types this character.
+    pub fn typing(letter: char) -> Self {
+        let name = match letter {
+            '\n' | '\r' => "Enter".into(),
+            '\t' => "Tab".into(),
+            _ => letter.to_string(),
+        };
+        let (key, code, key_code) = identify(&name).unwrap_or((name, String::new(), 0));
+        Self { key, code, key_code, modifiers: if letter.is_ascii_uppercase() { SHIFT } else { 0 } }
+    }
+
     pub fn events(&self) -> [Call; 2] {
         let typed = match self.key.as_str() {
             _ if self.modifiers & !SHIFT != 0 => None,

@@ -3,8 +3,10 @@
 mod act;
 mod describe;
 mod eval;
-mod input;
+mod files;
+mod keyboard;
 mod keys;
+mod mouse;
 mod navigate;
 mod perform;
 mod read;
@@ -15,9 +17,12 @@ mod screenshot;
 mod settle;
 mod tabs;
 mod turn;
+mod wait;
+mod watcher;
 mod world;
 
+pub(super) use files::deny_downloads;
 pub use keys::Key;
 pub(super) use perform::run;
 pub use refs::Refs;
-pub use request::{Action, Navigation, Picture, Target, Verb, View};
+pub use request::{Action, Condition, Direction, Navigation, Picture, Target, Verb, View};

@@ -11,8 +11,8 @@ use super::run::{Run, Scene};
 use crate::browser::caller::Caller;
 use crate::browser::chromium::cdp;
 use crate::browser::driver::Driver;
-use crate::browser::machine::VerbEvent;
-use crate::browser::sign_ins::{Direction, SignIns};
+use crate::browser::machine::{Tab, VerbEvent};
+use crate::browser::sign_ins::{Flow, SignIns};
 use crate::page::Page;
 
 pub fn run(
@@ -28,8 +28,16 @@ pub fn run(
         _ => VerbEvent::Began { drives: false },
     };
     let id = driver.begin_verb(caller, beginning);
-    let mut run =
-        Run { driver, refs, caller, id, page: Page::default(), parting_calls: Vec::new() };
+    let mut run = Run {
+        driver,
+        refs,
+        caller,
+        id,
+        page: Page::default(),
+        has_cut_text: false,
+        has_set_cookies: false,
+        parting_calls: Vec::new(),
+    };
     if let Some(failure) = run.look(|scene| scene.verb.earlier_trouble.clone()) {
         caller.warn(format!("since the last command: {failure}"));
     }
@@ -44,13 +52,13 @@ impl Run<'_> {
             Verb::Tabs => self.list_tabs(),
             Verb::SwitchTab(number) => self.switch_tab(*number),
             Verb::CloseTab(number) => {
-                self.close_tab(*number).and_then(|()| self.sync(sign_ins, Direction::Both))
+                self.close_tab(*number).and_then(|()| self.sync(sign_ins, Flow::Both))
             }
             Verb::HandOver(url) => self.hand_over(url),
             Verb::Read(view) => self.read_with(|run| run.view(view)),
             Verb::Screenshot(picture) => self.read_with(|run| run.screenshot(*picture)),
-            Verb::Wait(target) => self.drive_with(sign_ins, |run| {
-                run.await_element(target).and_then(|()| run.describe_if_moved())
+            Verb::Wait(condition) => self.drive_with(sign_ins, |run| {
+                run.wait(condition).and_then(|()| run.describe_if_moved())
             }),
             Verb::Navigate(to, views) => self.drive_with(sign_ins, |run| run.navigate(to, views)),
             Verb::Act { action, confirms } => {
@@ -72,10 +80,15 @@ impl Run<'_> {
         drive: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         self.await_earlier_verbs()?;
-        self.sync(sign_ins, Direction::In)?;
+        self.sync(sign_ins, Flow::In)?;
         let done = drive(self);
         self.tell(VerbEvent::DropsClaims);
-        done.and(self.sync(sign_ins, Direction::Both))
+        // Asking the browser for its cookies would add a tenth to a click that did nothing.
+        let is_idle_action = self.look(|Scene { verb, .. }| {
+            verb.is_acting && verb.loads == 0 && verb.traffic == 0 && verb.script.is_none()
+        });
+        let flow = if is_idle_action && !self.has_set_cookies { Flow::In } else { Flow::Both };
+        done.and(self.sync(sign_ins, flow))
     }
 
     fn await_earlier_verbs(&self) -> Result<()> {
@@ -86,9 +99,13 @@ impl Run<'_> {
         self.until(is_first)
     }
 
-    fn sync(&self, sign_ins: &SignIns, direction: Direction) -> Result<()> {
+    fn sync(&self, sign_ins: &SignIns, flow: Flow) -> Result<()> {
+        if flow == Flow::In && self.tab(Tab::live_url).is_ok_and(|url| sign_ins.is_in_step_at(&url))
+        {
+            return Ok(());
+        }
         let (synced, supply) = self.expect();
-        sign_ins.request(direction, supply);
+        sign_ins.request(flow, supply);
         self.until(|_| synced.has_come()).context("cannot bring the cookies up to date")?;
         synced.take().unwrap_or(Ok(()))
     }
@@ -104,7 +121,7 @@ impl Run<'_> {
             }
         }
         for (session, call) in self.parting_calls.drain(..) {
-            self.driver.pipe.send(Some(&session), call);
+            self.driver.pipe.send(session.as_deref(), call);
         }
         let (waited, trouble, notes) = self.look(|Scene { verb, .. }| {
             (verb.clock.waited(Instant::now()), verb.trouble.clone(), verb.notes.clone())

@@ -1,8 +1,6 @@
-//! `text`, `html`, `snapshot` and `wait`.
+//! `text`, `html`, `links` and `snapshot`.
 
-use std::time::Duration;
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -11,13 +9,12 @@ use super::refs::World;
 use super::request::{Target, View};
 use super::run::Run;
 use crate::browser::chromium::cdp;
+use crate::browser::machine::VerbEvent;
+use crate::page::Link;
 use crate::sync::Guarded;
-use crate::text::duration::show;
 
 /// Frames inside frames are read to this depth.
 const DEEPEST_FRAME: usize = 8;
-/// `wait` asks the page for this long at a time, so that it notices a block.
-const WAITING_SLICE: Duration = Duration::from_millis(250);
 
 /// One document as the script renders it, with holes where its frames go.
 #[derive(Deserialize)]
@@ -25,6 +22,9 @@ struct Rendering {
     parts: Vec<Part>,
     #[serde(default)]
     next_ref: u32,
+    /// It is empty only because the page hides itself from screen readers.
+    #[serde(default)]
+    is_hidden: bool,
 }
 
 #[derive(Deserialize)]
@@ -37,45 +37,48 @@ enum Part {
 #[derive(Clone, Copy)]
 enum Form {
     Text,
+    Links,
     Snapshot { controls_only: bool },
 }
 
 impl Run<'_> {
     pub fn view(&mut self, view: &View) -> Result<()> {
         match view {
-            View::Text(target) => {
-                let target = target.as_ref();
-                let mut text =
-                    self.at(target, |run, world| run.render(world, Form::Text, target, 0))?;
-                // In place, since a page's text can be many megabytes.
-                text.truncate(text.trim_end().len());
-                text.drain(..text.len() - text.trim_start().len());
-                self.page.text = Some(text);
-            }
+            View::Text(target) => self.page.text = Some(self.text(target.as_ref())?),
             View::Html(target) => {
                 self.page.html = self
                     .at(target.as_ref(), |run, world| run.invoke(world, "html", json!([target])))?;
             }
-            View::Snapshot { controls_only } => {
-                self.page.snapshot = Some(self.snapshot(*controls_only)?)
+            View::Links(target) => {
+                let lines = self.read(Form::Links, target.as_ref())?;
+                let links = lines.lines().filter_map(|line| line.rsplit_once('\t'));
+                self.page.links = Some(
+                    links.map(|(text, url)| Link { text: text.into(), url: url.into() }).collect(),
+                );
+            }
+            View::Snapshot { target, controls_only, find } => {
+                let tree = self.snapshot(target.as_ref(), *controls_only)?;
+                self.page.snapshot =
+                    Some(find.as_ref().map(|text| branches_with(&tree, text)).unwrap_or(tree));
             }
         }
         Ok(())
     }
 
-    pub fn snapshot(&self, controls_only: bool) -> Result<String> {
-        self.in_page(|run, world| run.render(world, Form::Snapshot { controls_only }, None, 0))
+    pub fn text(&self, target: Option<&Target>) -> Result<String> {
+        let mut text = self.read(Form::Text, target)?;
+        // In place, since a page's text can be many megabytes.
+        text.truncate(text.trim_end().len());
+        text.drain(..text.len() - text.trim_start().len());
+        Ok(text)
     }
 
-    fn at<T>(
-        &self,
-        target: Option<&Target>,
-        work: impl FnMut(&Self, &World) -> Result<T>,
-    ) -> Result<T> {
-        match target {
-            Some(target) => self.at_target(target, work),
-            None => self.in_page(work),
-        }
+    pub fn snapshot(&self, target: Option<&Target>, controls_only: bool) -> Result<String> {
+        self.read(Form::Snapshot { controls_only }, target)
+    }
+
+    fn read(&self, form: Form, target: Option<&Target>) -> Result<String> {
+        self.at(target, |run, world| run.render(world, form, target, 0))
     }
 
     fn render(
@@ -87,8 +90,17 @@ impl Run<'_> {
     ) -> Result<String> {
         let rendering = match form {
             Form::Text => self.render_text(world, target)?,
-            Form::Snapshot { controls_only } => self.render_tree(world, controls_only)?,
+            Form::Snapshot { controls_only } => self.render_tree(world, target, controls_only)?,
+            Form::Links => {
+                self.prepare_tree(world)?;
+                self.invoke(world, "links", json!([target]))?
+            }
         };
+        if rendering.is_hidden && depth == 0 {
+            let note =
+                "the snapshot is empty because the page is aria-hidden or inert; text reads it";
+            self.tell(VerbEvent::Notes(note.into()));
+        }
         let mut whole = String::new();
         for part in rendering.parts {
             match part {
@@ -114,16 +126,25 @@ impl Run<'_> {
         self.invoke(world, "text", json!([target, true]))
     }
 
-    fn render_tree(&self, world: &World, controls_only: bool) -> Result<Rendering> {
+    fn prepare_tree(&self, world: &World) -> Result<()> {
         // While the tree is alive, a role or a name costs microseconds. Otherwise Chromium builds it
         // afresh for each one.
         self.send(&world.session, cdp!(Accessibility::Enable));
         self.send(&world.session, cdp!(Accessibility::GetRootAXNode {"frameId": world.frame}));
-        self.open_closed_roots(world)?;
+        self.open_closed_roots(world)
+    }
+
+    fn render_tree(
+        &self,
+        world: &World,
+        target: Option<&Target>,
+        controls_only: bool,
+    ) -> Result<Rendering> {
+        self.prepare_tree(world)?;
         loop {
             let first = self.refs.guard().next();
             let rendering: Rendering =
-                self.invoke(world, "snapshot", json!([controls_only, first]))?;
+                self.invoke(world, "snapshot", json!([target, controls_only, first]))?;
             if self.with_refs(|refs, page| refs.give(page, first..rendering.next_ref, world))? {
                 return Ok(rendering);
             }
@@ -184,18 +205,18 @@ impl Run<'_> {
         }
         Ok(())
     }
+}
 
-    pub fn await_element(&self, target: &Target) -> Result<()> {
-        loop {
-            let slice = WAITING_SLICE.min(self.timeout().saturating_sub(self.elapsed()));
-            let appeared =
-                self.invoke_at(target, "appearance", json!([target, slice.as_millis() as u64]));
-            if self.has_timed_out() && !appeared.as_ref().is_ok_and(|appeared| *appeared) {
-                bail!("{target} did not appear within {}", show(self.timeout()));
-            }
-            if appeared? || self.look(|scene| scene.verb.is_blocked()) {
-                return Ok(());
-            }
+/// The lines of a snapshot that hold the text, in any case, with their ancestors.
+fn branches_with(tree: &str, text: &str) -> String {
+    let (text, depth) = (text.to_lowercase(), |line: &str| line.len() - line.trim_start().len());
+    let (mut found, mut unprinted) = (String::new(), Vec::new());
+    for line in tree.lines() {
+        unprinted.retain(|ancestor: &&str| depth(ancestor) < depth(line));
+        unprinted.push(line);
+        if line.to_lowercase().contains(&text) {
+            found.extend(unprinted.drain(..).flat_map(|line| [line, "\n"]));
         }
     }
+    found
 }

@@ -1,9 +1,10 @@
 //! Verbs as typed requests.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -19,7 +20,7 @@ pub enum Verb {
         action: Action,
         confirms: bool,
     },
-    Wait(Target),
+    Wait(Condition),
     Screenshot(Picture),
     Tabs,
     SwitchTab(u32),
@@ -41,13 +42,50 @@ pub enum Navigation {
 pub enum View {
     Text(Option<Target>),
     Html(Option<Target>),
-    Snapshot { controls_only: bool },
+    Links(Option<Target>),
+    Snapshot { target: Option<Target>, controls_only: bool, find: Option<String> },
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Condition {
+    Shown(Target),
+    Gone(Target),
+    Text(String),
+    Url(String),
+    Time(Duration),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Up,
+    Down,
+    Top,
+    Bottom,
+}
+
+impl Direction {
+    pub fn parse(text: &str) -> Result<Self> {
+        Ok(match text {
+            "up" => Self::Up,
+            "down" => Self::Down,
+            "top" => Self::Top,
+            "bottom" => Self::Bottom,
+            _ => bail!("'{}' is not up, down, top or bottom", excerpt(text)),
+        })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Action {
     Click(Target),
+    Hover(Target),
+    SetChecked(Target, bool),
+    Scroll(Direction, Option<Target>),
+    Upload(Target, Vec<PathBuf>),
+    Download(Target),
     Fill(Target, String),
+    Type(Target, String),
     Select(Target, String),
     Press(Key),
     Eval(String),
@@ -56,7 +94,15 @@ pub enum Action {
 impl Action {
     pub fn target(&self) -> Option<&Target> {
         match self {
-            Self::Click(target) | Self::Fill(target, _) | Self::Select(target, _) => Some(target),
+            Self::Click(target)
+            | Self::Hover(target)
+            | Self::SetChecked(target, _)
+            | Self::Upload(target, _)
+            | Self::Download(target)
+            | Self::Fill(target, _)
+            | Self::Type(target, _)
+            | Self::Select(target, _) => Some(target),
+            Self::Scroll(_, target) => target.as_ref(),
             Self::Press(_) | Self::Eval(_) => None,
         }
     }

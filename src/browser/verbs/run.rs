@@ -24,8 +24,11 @@ pub struct Run<'a> {
     pub caller: &'a Caller,
     pub id: VerbId,
     pub page: Page,
+    /// What the page's watcher has reported.
+    pub has_cut_text: bool,
+    pub has_set_cookies: bool,
     /// Sent when the verb ends, to undo what it has turned on.
-    pub parting_calls: Vec<(SessionId, Call)>,
+    pub parting_calls: Vec<(Option<SessionId>, Call)>,
 }
 
 /// The machine as one verb sees it.

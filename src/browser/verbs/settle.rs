@@ -6,11 +6,10 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
-use serde_json::Value;
 
 use super::run::{Pending, Run, Scene};
-use crate::browser::chromium::{Call, Reply, SessionId, cdp};
+use super::watcher::{self, Report};
+use crate::browser::chromium::SessionId;
 use crate::browser::machine::{Dialogs, Readiness, VerbEvent};
 use crate::text::excerpt;
 
@@ -44,15 +43,6 @@ pub struct Expectation {
 /// A tab's number, and how many documents it has had.
 type Document = (u32, u64);
 
-/// What the watcher says.
-#[derive(Deserialize)]
-struct Report {
-    is_quiet: bool,
-    notes: Vec<String>,
-    /// When the last of the timers that it didn't wait for is due.
-    timer_ms: Option<u64>,
-}
-
 fn document(scene: Scene) -> Option<Document> {
     scene.tab().map(|tab| (tab.number, tab.place.commits))
 }
@@ -71,13 +61,6 @@ fn has_seen_enough(scene: Scene) -> bool {
         || scene.tab().is_none_or(|tab| tab.has_crashed())
 }
 
-/// Where scripts are forbidden, as by `Content-Security-Policy: sandbox`, no timer fires.
-fn watcher(call: &str) -> Call {
-    let expression =
-        format!("!matchMedia('(scripting: none)').matches && self[Symbol.for('harnery')]?.{call}");
-    cdp!(Runtime::Evaluate {"expression": expression, "awaitPromise": true, "returnByValue": true})
-}
-
 impl Run<'_> {
     pub fn expect_load(&self) -> Expectation {
         Expectation { document: self.look(document), frame: None, is_typing: false }
@@ -88,7 +71,7 @@ impl Run<'_> {
         let session = self.session()?;
         let frame = frame.filter(|frame| *frame != session);
         self.tell(VerbEvent::Acts(dialogs));
-        [&session].into_iter().chain(&frame).for_each(|it| drop(self.send(it, watcher("begin()"))));
+        [&session].into_iter().chain(&frame).for_each(|it| drop(self.send(it, watcher::begin())));
         Ok(Expectation { frame, ..self.expect_load() })
     }
 
@@ -147,7 +130,7 @@ impl Run<'_> {
     }
 
     /// One round of waiting for the page's requests and then for its timers. Says whether it is at rest.
-    fn await_quiet(&self, expectation: &Expectation, limit: Duration) -> Result<bool> {
+    fn await_quiet(&mut self, expectation: &Expectation, limit: Duration) -> Result<bool> {
         let first = self.look(document);
         let has_moved = |scene: Scene| {
             has_seen_enough(scene) || is_between_pages(scene) || document(scene) != first
@@ -161,16 +144,25 @@ impl Run<'_> {
             (false, true) => TIMER_IN_A_GAP_MS,
             (false, false) => TIMER_MS,
         };
-        let ask = format!("quiet({horizon}, {})", limit.saturating_sub(self.elapsed()).as_millis());
+        let patience = limit.saturating_sub(self.elapsed());
         let frame = expectation.frame.as_ref().filter(|_| first == expectation.document);
-        let replies: Vec<_> =
-            [&session].into_iter().chain(frame).map(|it| self.send(it, watcher(&ask))).collect();
+        let replies: Vec<_> = [&session]
+            .into_iter()
+            .chain(frame)
+            .map(|it| self.send(it, watcher::await_quiet(horizon, patience)))
+            .collect();
         // The page's news of its requests reaches us before its reply does.
         let have_come = || replies.iter().all(Pending::has_come);
         self.by(limit + LATENESS / 4, |scene| have_come() || has_moved(scene))?;
         let mut is_quiet = have_come();
-        for report in replies.iter().filter_map(Pending::take).filter_map(read_report) {
+        for report in replies.iter().filter_map(Pending::take).filter_map(Report::read) {
             is_quiet &= report.is_quiet;
+            self.has_cut_text |= report.has_cut_text;
+            self.has_set_cookies |= report.sets_cookies;
+            if report.downloads {
+                // One that a script makes needs no request, so nothing else would wait for it.
+                self.within(LATENESS * 2, |scene| scene.verb.download.is_some())?;
+            }
             report.notes.iter().for_each(|note| self.tell(VerbEvent::Notes(excerpt(note).into())));
             if let Some(due) = report.timer_ms {
                 self.tell(VerbEvent::LeftTimer(Duration::from_millis(due) + LATENESS));
@@ -191,9 +183,4 @@ impl Run<'_> {
         let limit = (began + SLOW_ANSWER).min(self.last_moment());
         Ok(!self.look(has_none) && self.by(limit, |it| has_none(it) || has_seen_enough(it))?)
     }
-}
-
-/// `None` for a page that has no watcher.
-fn read_report(reply: Reply) -> Option<Report> {
-    serde_json::from_value(reply.read::<Value>().ok()?["result"]["value"].take()).ok()
 }

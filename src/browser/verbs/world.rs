@@ -24,6 +24,9 @@ const SCRIPT: &str = concat!(
     include_str!("../page/text.js"),
     include_str!("../page/snapshot.js"),
     include_str!("../page/controls.js"),
+    include_str!("../page/fields.js"),
+    include_str!("../page/scroll.js"),
+    include_str!("../page/interface.js"),
     "})()"
 );
 /// How long a document that has just arrived gets for the rest of its HTML.
@@ -130,24 +133,47 @@ impl Run<'_> {
         })
     }
 
-    /// Runs `work` in the world that can find the target.
+    /// Runs `work` in the world that can find the target, or else in the tab's own.
+    pub fn at<T>(
+        &self,
+        target: Option<&Target>,
+        work: impl FnMut(&Self, &World) -> Result<T>,
+    ) -> Result<T> {
+        match target {
+            Some(target) => self.at_target(target, work),
+            None => self.in_page(work),
+        }
+    }
+
     pub fn at_target<T>(
         &self,
         target: &Target,
-        mut work: impl FnMut(&Self, &World) -> Result<T>,
+        work: impl FnMut(&Self, &World) -> Result<T>,
     ) -> Result<T> {
+        let stale = || {
+            format!("{target}: the ref is stale, since the page has changed; take a new snapshot")
+        };
+        self.at_live_target(target, work)?.with_context(stale)
+    }
+
+    /// `None` for a ref whose document has gone.
+    pub fn at_live_target<T>(
+        &self,
+        target: &Target,
+        mut work: impl FnMut(&Self, &World) -> Result<T>,
+    ) -> Result<Option<T>> {
         let Target::Ref(number) = *target else {
-            return self.in_page(work).with_context(|| target.to_string());
+            return self.in_page(work).map(Some).with_context(|| target.to_string());
         };
         let is_given = || (1..self.refs.guard().next()).contains(&number);
         if !is_given() && self.caller.settings.implies_snapshots {
-            self.snapshot(true)?;
+            self.snapshot(None, true)?;
         }
         ensure!(is_given(), "{target}: no snapshot has given out this ref");
         let world = self.with_refs(|refs, page| refs.of(page).owner_of(number))?;
-        let result = world.map_or(Ok(None), |world| self.in_world(&world, &mut work));
-        let stale = "the ref is stale, since the page has changed; take a new snapshot";
-        result.and_then(|result| result.context(stale)).with_context(|| target.to_string())
+        world
+            .map_or(Ok(None), |world| self.in_world(&world, &mut work))
+            .with_context(|| target.to_string())
     }
 
     fn world(&self, session: &str, frame: &str) -> Result<Option<World>> {

@@ -1,0 +1,25 @@
+// What the verbs can call.
+
+return {
+  text,
+  html,
+  links,
+  snapshot,
+  forgetRefs,
+  aim,
+  isChecked,
+  visibility,
+  startFilling,
+  startTyping,
+  select,
+  takesFiles,
+  aimWheel,
+  scrolled,
+  hasMore,
+  check: (target, mayBeDisabled) => void (mayBeDisabled ? find : usable)(target),
+  origin: () => location.origin,
+  aimed: () => aimedAt,
+  frame: index => frames[index],
+  document: () => document,
+  adoptRoot: root => void closedRoots.set(root.host, root),
+};

@@ -1,0 +1,60 @@
+//! `fill`, `type`, `select` and `press`.
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::keys::Key;
+use super::request::Target;
+use super::run::Run;
+use crate::browser::chromium::cdp;
+
+/// How a field that is ready for it takes its text.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Filling {
+    /// It is a picker, and has been set.
+    Done,
+    Paste,
+    /// It listens for keys, and would not notice a paste.
+    Keys,
+}
+
+impl Run<'_> {
+    pub fn fill(&self, target: &Target, text: &str) -> Result<()> {
+        match self.invoke_at(target, "startFilling", json!([target, text]))? {
+            Filling::Done => Ok(()),
+            _ if text.is_empty() => self.strike(&Key::parse("Delete")?),
+            Filling::Keys => self.strike_each(text),
+            Filling::Paste => self
+                .await_input(&self.send(&self.session()?, cdp!(Input::InsertText {"text": text}))),
+        }
+    }
+
+    pub fn type_keys(&self, target: &Target, text: &str) -> Result<()> {
+        self.invoke_at::<()>(target, "startTyping", json!([target, text]))?;
+        self.strike_each(text)
+    }
+
+    pub fn select(&self, target: &Target, value: &str) -> Result<()> {
+        self.invoke_at(target, "select", json!([target, value]))
+    }
+
+    pub fn press(&self, key: &Key) -> Result<()> {
+        // Keys take another way to the page than calls do, and must not overtake those.
+        self.try_call::<IgnoredAny>(&self.session()?, cdp!(Runtime::Evaluate {"expression": "0"}))?;
+        self.strike(key)
+    }
+
+    /// One by one, since a page may move the focus after each.
+    fn strike_each(&self, text: &str) -> Result<()> {
+        text.replace("\r\n", "\n").chars().try_for_each(|letter| self.strike(&Key::typing(letter)))
+    }
+
+    fn strike(&self, key: &Key) -> Result<()> {
+        let session = self.session()?;
+        let [_, up] = key.events().map(|event| self.send(&session, event));
+        self.await_input(&up)
+    }
+}
