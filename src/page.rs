@@ -89,6 +89,18 @@ pub struct Link {
     pub url: String,
 }
 
+impl Link {
+    /// From lines such as [`Self::line`] gives.
+    pub fn all_in(lines: &str) -> Vec<Self> {
+        let links = lines.lines().filter_map(|line| line.rsplit_once('\t'));
+        links.map(|(text, url)| Self { text: text.into(), url: url.into() }).collect()
+    }
+
+    pub fn line(&self) -> String {
+        format!("{}\t{}\n", self.text, self.url)
+    }
+}
+
 impl Page {
     pub fn of(url: &Url) -> Self {
         Self { url: Some(address::without_credentials(url).into()), ..Self::default() }
@@ -134,9 +146,12 @@ impl Page {
 
     /// Cuts each of its texts down to a portion.
     pub fn cut(&mut self, portion: Portion) {
-        let texts = [&mut self.text, &mut self.html, &mut self.markdown, &mut self.snapshot];
+        let mut links = self.links.as_ref().map(|links| links.iter().map(Link::line).collect());
+        let texts =
+            [&mut self.text, &mut self.html, &mut self.markdown, &mut self.snapshot, &mut links];
         let rests = texts.into_iter().flatten().filter_map(|text| portion.cut(text));
         self.next_offset = rests.min().or(self.next_offset);
+        self.links = links.as_deref().map(Link::all_in);
     }
 
     /// Takes over where a later verb found the tab, so that the URL and the text are of one page.

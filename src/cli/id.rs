@@ -30,6 +30,7 @@ pub enum VerbId {
     Text,
     Html,
     Snapshot,
+    Markdown,
     Links,
     Click,
     Hover,

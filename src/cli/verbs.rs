@@ -16,11 +16,14 @@ const ALL: &[Command] = &[
     Command::new(Verb(Reload), "reload", "", "Load the page again").with(&[VIEWS]),
     Command::new(Verb(Back), "back", "", "Go back in the tab's history").with(&[VIEWS]),
     Command::new(Verb(Forward), "forward", "", "Go forward in the tab's history").with(&[VIEWS]),
-    Command::new(Verb(Text), "text", "[TARGET]", "Print the visible text"),
-    Command::new(Verb(Html), "html", "[TARGET]", "Print the DOM after scripts"),
+    Command::new(Verb(Text), "text", "[TARGET]", "Print the visible text").with(&[PORTION]),
+    Command::new(Verb(Html), "html", "[TARGET]", "Print the DOM after scripts").with(&[PORTION]),
+    Command::new(Verb(Markdown), "markdown", "[TARGET]", "Print the page as Markdown")
+        .with(&[&[MAIN], PORTION]),
     Command::new(Verb(Snapshot), "snapshot", "[TARGET]", "Print the accessibility tree, with refs")
-        .with(&[&[INTERACTIVE, FIND]]),
-    Command::new(Verb(Links), "links", "[TARGET]", "Print each link's text and URL"),
+        .with(&[&[INTERACTIVE, FIND], PORTION]),
+    Command::new(Verb(Links), "links", "[TARGET]", "Print each link's text and URL")
+        .with(&[PORTION]),
     Command::new(Verb(Click), "click", "TARGET", "Click an element").with(ACTION),
     Command::new(Verb(Hover), "hover", "TARGET", "Move the mouse over an element").with(ACTION),
     Command::new(Verb(Check), "check", "TARGET", "Tick a box, unless it is ticked").with(ACTION),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::step::{self, Step};
+use super::step::{self, Output, Step};
 use super::{browser_options, options};
 use crate::browser::{
     Action, Browser, Caller, Condition, Navigation, Settings, Target, Verb, View,
@@ -22,7 +22,8 @@ struct Plan {
     arrival: Verb,
     wait: Option<Verb>,
     batch: Vec<Step>,
-    results: Vec<Step>,
+    results: Vec<Verb>,
+    output: Output,
 }
 
 pub fn run(args: &Args, printer: &Printer) -> Result<Exit> {
@@ -65,23 +66,23 @@ impl Plan {
         let batch: Vec<Step> = args.parse_all(&BATCH, parse_batch)?.into_iter().flatten().collect();
         let mut results = Vec::new();
         results.extend(
-            args.text(&EVAL)?
-                .map(|js| Verb::Act { action: Action::Eval(js), confirms: false }.into()),
+            args.text(&EVAL)?.map(|js| Verb::Act { action: Action::Eval(js), confirms: false }),
         );
-        results.extend(step::views(args).into_iter().map(|view| Verb::Read(view).into()));
-        results.extend(args.path(&SCREENSHOT).map(|file| Step::screenshot(file, args)));
+        results.extend(step::views(args).into_iter().map(Verb::Read));
+        let output = Output { file: args.path(&SCREENSHOT), portion: options::portion(args)? };
+        results.extend(output.file.as_ref().map(|file| step::screenshot(file, args)));
         let wait = args.parse_last(&WAIT_FOR, Target::parse)?.map(Condition::Shown).map(Verb::Wait);
         if args.has(&LOGIN) {
             let is_alone =
                 batch.is_empty() && results.is_empty() && wait.is_none() && !args.has(&NO_COOKIES);
             LOGIN.named_in(is_alone.then_some(()).context("it only signs in, and needs a jar"))?;
-            return Ok(Self { arrival: Verb::HandOver(url.clone()), wait, batch, results });
+            return Ok(Self { arrival: Verb::HandOver(url.clone()), wait, batch, results, output });
         }
         if batch.is_empty() && results.is_empty() {
-            results.push(Verb::Read(View::Text(None)).into());
+            results.push(Verb::Read(View::Text(None)));
         }
         let arrival = Verb::Navigate(Navigation::Open(url.clone()), Vec::new());
-        Ok(Self { arrival, wait, batch, results })
+        Ok(Self { arrival, wait, batch, results, output })
     }
 
     /// Each step of a batch prints for itself. The page and its results print as one.
@@ -99,7 +100,7 @@ impl Plan {
         for step in self.batch.iter().filter(|_| has_arrived) {
             let result = run(&step.verb);
             page.follow(&result);
-            let exit = step::print(result, step.file.as_deref(), printer)?;
+            let exit = step::print(result, &step.output, printer)?;
             if exit != Exit::Done {
                 return Ok(exit);
             }
@@ -107,9 +108,9 @@ impl Plan {
         // An error page is still worth reading, but nothing is done to it.
         let is_readable =
             page.status.is_some() && page.failure.as_ref().is_some_and(|f| f.exit != Exit::Failed);
-        for step in &self.results {
-            if page.failure.is_none() || (is_readable && !matches!(step.verb, Verb::Act { .. })) {
-                page.absorb(run(&step.verb));
+        for verb in &self.results {
+            if page.failure.is_none() || (is_readable && !matches!(verb, Verb::Act { .. })) {
+                page.absorb(run(verb));
             }
         }
         if self.results.is_empty() && page.failure.is_none() {
@@ -122,7 +123,7 @@ impl Plan {
         if !printer.json {
             page.title = None;
         }
-        step::print(page, self.results.iter().find_map(|step| step.file.as_deref()), printer)
+        step::print(page, &self.output, printer)
     }
 }
 

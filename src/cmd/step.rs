@@ -17,18 +17,19 @@ use crate::failure::{Exit, Failure};
 use crate::output::{AtomicFile, Printer};
 use crate::pace::parse_url;
 use crate::page::Page;
-use crate::text::{duration, input};
+use crate::text::{Portion, duration, input};
 
 pub struct Step {
     pub verb: Verb,
-    /// Where its picture or download goes.
-    pub file: Option<PathBuf>,
+    pub output: Output,
 }
 
-impl From<Verb> for Step {
-    fn from(verb: Verb) -> Self {
-        Self { verb, file: None }
-    }
+/// What becomes of a verb's result.
+#[derive(Clone, Default)]
+pub struct Output {
+    /// Where its picture or download goes.
+    pub file: Option<PathBuf>,
+    pub portion: Portion,
 }
 
 pub fn page_url(text: &str) -> Result<Url> {
@@ -48,6 +49,10 @@ pub fn views(args: &Args) -> Vec<View> {
         (args.has(&TEXT), View::Text(None)),
         (args.has(&HTML), View::Html(None)),
         (
+            options::markdown_scope(args).is_some(),
+            View::Markdown { target: None, main_only: args.has(&MAIN) },
+        ),
+        (
             args.has(&SNAPSHOT) || controls_only,
             View::Snapshot { target: None, controls_only, find: None },
         ),
@@ -66,6 +71,7 @@ impl Step {
         let go = |navigation| Verb::Navigate(navigation, views(args));
         let act = |action| Verb::Act { action, confirms: args.has(&CONFIRM) };
         let CommandId::Verb(id) = args.route.command().id else { bail!("it is not a verb") };
+        let mut output = Output { file: None, portion: options::portion(args)? };
         let verb = match id {
             VerbId::Open => go(Navigation::Open(args.parse_operand(page_url)?)),
             VerbId::Goto => go(Navigation::Goto(args.parse_operand(page_url)?)),
@@ -79,6 +85,9 @@ impl Step {
                 controls_only: args.has(&INTERACTIVE),
                 find: args.text(&FIND)?,
             }),
+            VerbId::Markdown => {
+                Verb::Read(View::Markdown { target: target()?, main_only: args.has(&MAIN) })
+            }
             VerbId::Links => Verb::Read(View::Links(target()?)),
             VerbId::Hover => act(Action::Hover(required_target()?)),
             VerbId::Check => act(Action::SetChecked(required_target()?, true)),
@@ -93,11 +102,9 @@ impl Step {
                 act(Action::Upload(required_target()?, files))
             }
             VerbId::Download => {
-                let (verb, file) =
-                    (act(Action::Download(required_target()?)), PathBuf::from(&words[1]));
                 // A file that can't be written should be found before the click.
-                AtomicFile::create(&file)?;
-                return Ok(Self { verb, file: Some(file) });
+                AtomicFile::create(output.file.insert(PathBuf::from(&words[1])))?;
+                act(Action::Download(required_target()?))
             }
             VerbId::Click => act(Action::Click(required_target()?)),
             VerbId::Fill => act(Action::Fill(required_target()?, or_stdin(&words[1])?)),
@@ -105,20 +112,17 @@ impl Step {
             VerbId::Press => act(Action::Press(args.parse_operand(Key::parse)?)),
             VerbId::Eval => act(Action::Eval(or_stdin(&words[0])?)),
             VerbId::Wait => Verb::Wait(condition(args, target()?)?),
-            VerbId::Screenshot => return Ok(Self::screenshot(args.operand_path(), args)),
+            VerbId::Screenshot => screenshot(output.file.insert(args.operand_path()), args),
             VerbId::Tabs => Verb::Tabs,
             VerbId::Tab => Verb::SwitchTab(args.parse_operand(options::count)?),
             VerbId::CloseTab => Verb::CloseTab(args.parse_operands(options::count)?.pop()),
         };
-        Ok(verb.into())
+        Ok(Self { verb, output })
     }
+}
 
-    pub fn screenshot(file: PathBuf, args: &Args) -> Self {
-        Self {
-            verb: Verb::Screenshot(Picture::for_file(&file, args.has(&FULL_PAGE))),
-            file: Some(file),
-        }
-    }
+pub fn screenshot(file: &Path, args: &Args) -> Verb {
+    Verb::Screenshot(Picture::for_file(file, args.has(&FULL_PAGE)))
 }
 
 fn condition(args: &Args, target: Option<Target>) -> Result<Condition> {
@@ -171,7 +175,9 @@ fn move_download(download: &Path, file: &Path) -> Result<String> {
 }
 
 /// Saves the page's picture or download, if it has one, and prints the rest.
-pub fn print(mut page: Page, file: Option<&Path>, printer: &Printer) -> Result<Exit> {
+pub fn print(mut page: Page, output: &Output, printer: &Printer) -> Result<Exit> {
+    let file = output.file.as_deref();
+    page.cut(output.portion);
     printer.console.clear();
     if let Some((picture, file)) = page.picture.take().zip(file) {
         let picture = base64::engine::general_purpose::STANDARD.decode(picture)?;

@@ -70,7 +70,7 @@ fn take_plain(page: &mut Page) -> Vec<String> {
     });
     let asked =
         [page.text.take(), page.html.take(), page.markdown.take(), page.snapshot.take(), value];
-    let links = page.links.iter().flatten().map(|Link { text, url }| format!("{text}\t{url}"));
+    let links = page.links.iter().map(|links| links.iter().map(Link::line).collect());
     let more = page.more.map(|more| if more { "there is more" } else { "that is the end" }.into());
     let mut texts: Vec<_> =
         asked.into_iter().flatten().chain(tabs).chain(links).chain(more).collect();

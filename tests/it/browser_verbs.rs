@@ -239,3 +239,34 @@ fn a_selects_own_text_is_no_cover_and_a_real_cover_is_named() {
     assert_eq!(user.session(&["eval", "opened"]).run().ok(), "true\n");
     user.session(&["click", "#under"]).run().exits(1).says("covered by dialog \"We use cookies\"");
 }
+
+#[test]
+fn markdown_is_of_the_live_page_with_its_shadow_roots_and_frames() {
+    let (user, server) = opened(
+        "<style>.gone { display: none } .was { text-decoration: line-through }</style><h1>Shop</h1><p class=gone>unseen
+        <p><span class=was>5</span> 7 *now*</p><pre>if a:\n    b()</pre><ol start=3><li><input type=checkbox id=box> third</ol>
+        <input type=password value=hunter2><div id=host>slotted</div><iframe src=OTHER/frame></iframe>
+        <script>box.checked = true; host.attachShadow({mode: 'closed'}).innerHTML = '<h2>In <slot></slot></h2>'</script>",
+        0,
+    );
+    let step = |args: &[&str]| user.session(args).run().ok();
+    let whole = step(&["markdown"]);
+    let link = format!("[Inner]({})", server.url_on("example.org", "/inner"));
+    for part in [
+        "# Shop\n",
+        "~~5~~ 7 \\*now\\*",
+        "if a:\n    b()\n```",
+        "3. [x] third",
+        "## In slotted",
+        &link,
+    ] {
+        assert!(whole.contains(part), "no {part} in {whole}");
+    }
+    assert!(!whole.contains("hunter2") && !whole.contains("unseen"), "{whole}");
+    assert_eq!(step(&["markdown", "h1"]), "# Shop\n");
+    assert_eq!(user.browse(&[&server.url("/"), "--markdown"]).run().ok(), whole);
+
+    let first = user.session(&["markdown", "--max-chars", "10", "--json"]).run().json();
+    let rest = step(&["markdown", "--offset", &first["next_offset"].to_string()]);
+    assert_eq!(format!("{}{rest}", first["markdown"].as_str().unwrap()), whole);
+}

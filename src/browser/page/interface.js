@@ -4,6 +4,7 @@ return {
   text,
   html,
   links,
+  markup,
   snapshot,
   forgetRefs,
   aim,

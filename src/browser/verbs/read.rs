@@ -1,4 +1,4 @@
-//! `text`, `html`, `links` and `snapshot`.
+//! `text`, `html`, `markdown`, `links` and `snapshot`.
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -10,6 +10,7 @@ use super::request::{Target, View};
 use super::run::Run;
 use crate::browser::chromium::cdp;
 use crate::browser::machine::VerbEvent;
+use crate::markdown::{self, Scope};
 use crate::page::Link;
 use crate::sync::Guarded;
 
@@ -37,6 +38,7 @@ enum Part {
 #[derive(Clone, Copy)]
 enum Form {
     Text,
+    Markup,
     Links,
     Snapshot { controls_only: bool },
 }
@@ -49,12 +51,17 @@ impl Run<'_> {
                 self.page.html = self
                     .at(target.as_ref(), |run, world| run.invoke(world, "html", json!([target])))?;
             }
+            View::Markdown { target, main_only } => {
+                let markup = self.read(Form::Markup, target.as_ref())?;
+                let scope = if *main_only { Scope::Main } else { Scope::Whole };
+                self.page.markdown = Some(markdown::from_html(
+                    &markup,
+                    &self.tab(|tab| tab.place.url.clone())?,
+                    scope,
+                )?);
+            }
             View::Links(target) => {
-                let lines = self.read(Form::Links, target.as_ref())?;
-                let links = lines.lines().filter_map(|line| line.rsplit_once('\t'));
-                self.page.links = Some(
-                    links.map(|(text, url)| Link { text: text.into(), url: url.into() }).collect(),
-                );
+                self.page.links = Some(Link::all_in(&self.read(Form::Links, target.as_ref())?))
             }
             View::Snapshot { target, controls_only, find } => {
                 let tree = self.snapshot(target.as_ref(), *controls_only)?;
@@ -91,6 +98,10 @@ impl Run<'_> {
         let rendering = match form {
             Form::Text => self.render_text(world, target)?,
             Form::Snapshot { controls_only } => self.render_tree(world, target, controls_only)?,
+            Form::Markup => {
+                self.open_closed_roots(world)?;
+                self.invoke(world, "markup", json!([target]))?
+            }
             Form::Links => {
                 self.prepare_tree(world)?;
                 self.invoke(world, "links", json!([target]))?

@@ -42,6 +42,7 @@ pub enum Navigation {
 pub enum View {
     Text(Option<Target>),
     Html(Option<Target>),
+    Markdown { target: Option<Target>, main_only: bool },
     Links(Option<Target>),
     Snapshot { target: Option<Target>, controls_only: bool, find: Option<String> },
 }

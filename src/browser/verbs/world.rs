@@ -26,6 +26,7 @@ const SCRIPT: &str = concat!(
     include_str!("../page/controls.js"),
     include_str!("../page/fields.js"),
     include_str!("../page/scroll.js"),
+    include_str!("../page/markup.js"),
     include_str!("../page/interface.js"),
     "})()"
 );
