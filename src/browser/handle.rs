@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde::de::IgnoredAny;
@@ -130,12 +130,7 @@ impl Browser {
 
     /// Blocks until the browser has gone, or for `limit`. Says whether it has gone.
     pub fn await_end(&self, limit: Duration) -> bool {
-        let start = Instant::now();
-        self.driver.sleep(|machine| match machine.has_ended {
-            true => Duration::ZERO,
-            false => limit.saturating_sub(start.elapsed()),
-        });
-        self.driver.read(|machine| machine.has_ended)
+        self.driver.await_end(limit)
     }
 
     /// Saves the sign-ins, ends the browser, and removes its throw-away files.

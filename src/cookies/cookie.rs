@@ -27,7 +27,7 @@ pub enum SameSite {
     None,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Cookie {
     pub name: String,
@@ -70,6 +70,15 @@ fn session() -> f64 {
 
 pub fn unix_now() -> f64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
+}
+
+/// Other programs' jars don't say whether `SameSite` was specified, so that alone is no change.
+impl PartialEq for Cookie {
+    fn eq(&self, other: &Self) -> bool {
+        let attributes = |it: &Self| (it.expires, it.http_only, it.secure, it.same_site);
+        (self.identity(), &self.value, attributes(self))
+            == (other.identity(), &other.value, attributes(other))
+    }
 }
 
 impl fmt::Debug for Cookie {

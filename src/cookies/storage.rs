@@ -90,16 +90,13 @@ impl StorageFolder {
         entries.iter().try_for_each(|entry| self.lock().and_then(|_lock| self.write(entry)))
     }
 
-    /// Every origin that has anything.
     pub fn export(&self, in_jar: &[OriginStorage]) -> Result<Vec<OriginStorage>> {
         let mut all: BTreeMap<_, _> =
             in_jar.iter().map(|it| (it.origin.clone(), it.clone())).collect();
         for path in self.files() {
             all.extend(read_file(&path)?.map(|entry| (entry.origin.clone(), entry)));
         }
-        let has_anything =
-            |it: &OriginStorage| !it.local_storage.is_empty() || !it.other_fields.is_empty();
-        Ok(all.into_values().filter(has_anything).collect())
+        Ok(all.into_values().collect())
     }
 
     /// `goes` is asked about each origin, or about "" for a file that is damaged.

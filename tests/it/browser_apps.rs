@@ -78,7 +78,8 @@ fn a_message_on_a_socket_starts_a_gap() {
     user.session(&["wait", "button"]).run().ok();
     user.harnery(&["pace", "forget", "--all"]).run().ok();
     user.session(&["click", "button"]).run().ok();
-    user.session(&["click", "button"]).start().until_waiting().stderr().find("the gap").unwrap();
+    let second = user.session(&["click", "button"]).start().until_waiting();
+    assert!(second.stderr().contains("the gap"));
 }
 
 #[test]
@@ -105,7 +106,7 @@ fn a_form_costs_one_gap_and_looking_costs_none() {
 #[test]
 fn each_call_of_a_script_takes_a_turn() {
     let server = app(
-        "<script>async function api(path) { await new Promise(r => setTimeout(r)); return fetch(path) }</script>",
+        "<button id=like onclick=api('/liked')></button><script>async function api(path) { await new Promise(r => setTimeout(r)); return fetch(path) }</script>",
     );
     let user = opened(&server, 400);
     for script in [
@@ -117,7 +118,7 @@ fn each_call_of_a_script_takes_a_turn() {
         user.session(&["eval", script]).run().ok();
         assert_eq!(server.arrivals().len(), before + 4, "{script}");
     }
-    user.session(&["eval", "setInterval(() => fetch('/left-running'), 50)"]).run().ok();
+    user.session(&["eval", "setInterval(() => like.click(), 50)"]).run().ok();
     server.await_arrivals(server.arrivals().len() + 4);
     assert_apart(&server.arrivals(), ms(400));
     user.session(&["goto", &server.url("/away")]).run().ok();

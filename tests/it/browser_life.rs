@@ -240,7 +240,7 @@ fn a_proxy_gets_its_credentials() {
 #[test]
 fn login_takes_no_gap_and_saves_the_cookies_when_its_window_closes() {
     let server = Server::new(|_| {
-        Reply::page("<script>document.cookie = 'script=2'; setTimeout(close, 500)</script>")
+        Reply::page("<script>document.cookie = 'script=2'; setInterval(close, 500)</script>")
             .cookie("sid=1")
     });
     let user = User::of(&server).gap(ENDLESS);

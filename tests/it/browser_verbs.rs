@@ -77,11 +77,13 @@ fn a_field_gets_its_whole_value_or_the_advice_to_type() {
     let (user, _server) = opened(
         "<p id=code><input><input><input></p><input id=keyed onkeydown='if (event.key.length == 1) heard += event.key'>
         <input id=masked oninput=\"value = value.replace(/(\\d{3})(?=\\d)/, '($1) ')\"><input id=more type=email value=a@>
+        <input id=deaf oninput=\"value = ''\">
         <script>heard = ''; code.oninput = ({target}) => { target.value = target.value.slice(-1); target.nextSibling?.focus() }</script>",
         0,
     );
     let step = |args: &[&str]| user.session(args).run().ok();
     user.session(&["fill", "#code :first-child", "123"]).run().exits(1).says("use type");
+    user.session(&["fill", "#deaf", "lost"]).run().exits(1).says("use type");
     step(&["type", "#code :first-child", "456"]);
     step(&["fill", "#keyed", "Hi é"]);
     step(&["fill", "#masked", "5551234"]);
@@ -90,7 +92,7 @@ fn a_field_gets_its_whole_value_or_the_advice_to_type() {
         "eval",
         "[heard, ...[...document.querySelectorAll('input')].map(it => it.value)].join()",
     ]);
-    assert_eq!(values, "Hi é,4,5,6,Hi é,(555) 1234,a@b.c\n");
+    assert_eq!(values, "Hi é,4,5,6,Hi é,(555) 1234,a@b.c,\n");
 }
 
 #[test]

@@ -101,7 +101,10 @@ impl Gatekeeper {
             },
             Command::WakeAt(time) => self.alarm = Some(time),
             // The driver has carried these out itself.
-            Command::Deliver(_) | Command::Abort(_) | Command::AnswerDialog { .. } => {}
+            Command::Deliver(_)
+            | Command::Abort(_)
+            | Command::AnswerDialog { .. }
+            | Command::StopTracing(_) => {}
         }
     }
 

@@ -18,6 +18,8 @@ pub struct Driver {
     pub downloads: PathBuf,
     machine: Mutex<Machine>,
     changed: Condvar,
+    /// Apart from `changed`, so that a thread which waits only for the end sleeps through the rest.
+    ended: Condvar,
     callers: Mutex<Callers>,
     /// The commands that touch a file, and so are the gatekeeper's. `None` dismisses it.
     slow_commands: mpsc::Sender<Option<Command>>,
@@ -40,9 +42,18 @@ impl Driver {
         let (slow_commands, inbox) = mpsc::channel();
         let machine = Mutex::new(Machine::new(options.headed, Instant::now()));
         let callers = Mutex::new(Callers { verbs_begun: 0, running: HashMap::new(), lasting_gate });
-        let changed = Condvar::new();
+        let (changed, ended) = Default::default();
         (
-            Arc::new(Self { pipe, options, downloads, machine, changed, callers, slow_commands }),
+            Arc::new(Self {
+                pipe,
+                options,
+                downloads,
+                machine,
+                changed,
+                ended,
+                callers,
+                slow_commands,
+            }),
             inbox,
         )
     }
@@ -61,11 +72,22 @@ impl Driver {
                         "promptText": text.unwrap_or_default(),
                     }),
                 ),
+                Command::StopTracing(session) => {
+                    self.pipe.send(Some(&session), cdp!(Debugger::Disable))
+                }
                 slow => drop(self.slow_commands.send(Some(slow))),
             }
         }
+        if machine.has_ended {
+            self.ended.notify_all();
+        }
         drop(machine);
         self.changed.notify_all();
+    }
+
+    pub fn await_end(&self, limit: Duration) -> bool {
+        let waited = self.ended.wait_timeout_while(self.machine.guard(), limit, |it| !it.has_ended);
+        waited.unwrap_or_else(PoisonError::into_inner).0.has_ended
     }
 
     pub fn deliver(&self, request: &str) {

@@ -2,10 +2,11 @@
 
 use url::Url;
 
-use super::command::{Command, TicketId, Want};
+use super::command::{Command, Want};
+use super::ids::{TicketId, VerbId};
 use super::request::{Kind, NetworkId};
 use super::state::Machine;
-use super::verb::{ActiveVerb, Awaited, Claim, ClaimState, VerbId};
+use super::verb::{ActiveVerb, Awaited, Claim, ClaimState};
 use crate::failure::Failure;
 use crate::pace::Site;
 use crate::text::address;
@@ -115,7 +116,8 @@ impl Machine {
         let (now, site) = (self.now, Site::of(url));
         let Some(page) = self.tab_mut(&tab).filter(|_| address::is_web(url)) else { return };
         let is_on_site = page.is_on(&site);
-        if page.has_script && kind.is_call_or_beacon() {
+        // A stream of events looks like a call when it is paused.
+        if page.has_script && (kind.is_call_or_beacon() || kind == Kind::Other) {
             page.authors.insert(id.clone(), is_from_eval);
         }
         if !is_from_eval {

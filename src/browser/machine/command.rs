@@ -4,13 +4,9 @@ use std::time::Instant;
 
 use url::Url;
 
+use super::ids::{TicketId, VerbId};
 use super::request::{Head, RequestId};
-use super::verb::VerbId;
 use crate::browser::chromium::SessionId;
-
-/// Names a waiter at the gate, and then its turn.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TicketId(pub u64);
 
 /// What a waiter waits for.
 #[derive(Debug)]
@@ -59,5 +55,7 @@ pub enum Command {
         accepts: bool,
         text: Option<String>,
     },
+    /// The document in which `eval` ran has gone, so its calls need no more tracing to their authors.
+    StopTracing(SessionId),
     WakeAt(Instant),
 }

@@ -3,13 +3,14 @@
 use std::mem;
 use std::time::Instant;
 
-use super::command::{Command, TicketId};
+use super::command::Command;
 use super::event::{Event, GateEvent, NetworkEvent};
 use super::identification::IDENTIFICATION;
+use super::ids::{TicketId, VerbId};
 use super::lane::Lane;
 use super::request::{Head, Request};
 use super::state::Machine;
-use super::verb::{ActiveVerb, ClaimState, VerbId};
+use super::verb::{ActiveVerb, ClaimState};
 
 impl Machine {
     pub fn on(&mut self, event: Event, now: Instant) -> Vec<Command> {

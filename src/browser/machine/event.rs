@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::command::TicketId;
+use super::ids::{TicketId, VerbId};
 use super::request::{Head, Kind, NetworkId, Request, RequestId};
-use super::verb::{Dialogs, Download, FileChooser, Progress, VerbId};
+use super::verb::{Dialogs, Download, FileChooser, Progress};
 use crate::browser::chromium::{FrameId, SessionId};
 use crate::failure::Failure;
 use crate::pace::{Origin, Verdict};

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::command::{Command, TicketId};
+use super::command::Command;
+use super::ids::{TicketId, VerbId};
 use super::request::Request;
-use super::verb::VerbId;
 use crate::browser::chromium::FrameId;
 use crate::pace::Origin;
 

@@ -2,7 +2,8 @@
 
 use std::mem;
 
-use super::command::{Command, TicketId, Want};
+use super::command::{Command, Want};
+use super::ids::TicketId;
 use super::request::{Request, Response};
 use super::state::Machine;
 use super::tab::{ANNOUNCEMENT, Arriving, Load, Phase, Readiness, Tab};

@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::command::{Command, TicketId, Want};
+use super::command::{Command, Want};
 use super::event::{Event, GateEvent, NetworkEvent, PageEvent, VerbEvent};
+use super::ids::{TicketId, VerbId};
 use super::request::{Head, Kind, Request};
 use super::state::Machine;
 use super::tab::Tab;
-use super::verb::{ActiveVerb, Dialogs, VerbId};
+use super::verb::{ActiveVerb, Dialogs};
 use crate::pace::{Cause, Origin, Pause, Trigger, Verdict};
 
 pub const TAB: &str = "tab";
@@ -86,7 +87,7 @@ impl Scenario {
             Command::Abort(request) => self.log.push(format!("abort {request}")),
             Command::AnswerDialog { accepts, .. } => self.log.push(format!("accept {accepts}")),
             Command::WakeAt(time) => self.alarm = Some(time),
-            Command::Deliver(_) | Command::DeliverDocument(..) => {}
+            Command::Deliver(_) | Command::DeliverDocument(..) | Command::StopTracing(_) => {}
         }
         None
     }

@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use url::Url;
 
-use super::command::{Command, TicketId, Want};
+use super::command::{Command, Want};
+use super::ids::{TicketId, VerbId};
 use super::lane::Lane;
 use super::request::Request;
 use super::tab::Tab;
-use super::verb::{ActiveVerb, VerbId};
+use super::verb::ActiveVerb;
 use crate::browser::chromium::{FrameId, SessionId};
 use crate::failure::Failure;
 use crate::pace::Origin;

@@ -1,6 +1,7 @@
 //! The life of a request in a lane: at the gate, sent, and answered or dropped.
 
-use super::command::{Command, TicketId, Want};
+use super::command::{Command, Want};
+use super::ids::TicketId;
 use super::lane::{AtGate, InFlight, Lane, Subresource};
 use super::request::{Head, Kind, RequestId};
 use super::state::Machine;

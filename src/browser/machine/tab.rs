@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::command::TicketId;
+use super::ids::TicketId;
 use super::request::{NetworkId, Request};
 use crate::browser::chromium::{FrameId, SessionId};
 use crate::pace::{Site, Verdict};

@@ -89,6 +89,9 @@ impl Machine {
             }
             PageEvent::StartedLoading(frame) => drop(self.tab_mut(&frame).map(Tab::start_loading)),
             PageEvent::Committed(frame, url) => {
+                if self.tab(&frame).is_some_and(|tab| tab.has_script) {
+                    self.commands.push(Command::StopTracing(session.into()));
+                }
                 if let Some(left) = self.tab_mut(&frame).map(|tab| tab.commit(url, now)) {
                     self.leave_document(&frame, left);
                 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::command::TicketId;
+use super::ids::{TicketId, VerbId};
 use super::request::{Kind, NetworkId, Response};
 use crate::browser::chromium::FrameId;
 use crate::failure::{Exit, Failure};
@@ -13,9 +13,6 @@ use crate::pace::Site;
 
 /// A page can raise dialogs and exceptions without end.
 const MOST_NOTES: usize = 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct VerbId(pub u64);
 
 /// How a page's questions are answered.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::command::TicketId;
 use super::event::VerbEvent;
+use super::ids::{TicketId, VerbId};
 use super::lane::Lane;
 use super::state::Machine;
 use super::tab::Phase;
-use super::verb::{ActiveVerb, ClaimState, Clock, Dialogs, Script, VerbId};
+use super::verb::{ActiveVerb, ClaimState, Clock, Dialogs, Script};
 
 /// A script's calls are waited for if they are made by this long after it has returned.
 const AFTER_A_SCRIPT: Duration = Duration::from_secs(1);

@@ -65,6 +65,7 @@ function reach(element) {
 }
 
 async function aim(target, onlyHovers) {
+  beginAction();
   const element = onlyHovers ? find(target) : usable(target);
   if (element.localName === 'option' && !isShown(element)) throw 'it is an option of a closed list; use select';
   let obstacle;

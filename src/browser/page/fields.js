@@ -44,6 +44,7 @@ function startTyping(target, text) {
 
 // Focuses the field and selects its text. Returns how the new text is to be put in.
 function startFilling(target, text) {
+  beginAction();
   const field = editable(target, text);
   const kind = field.localName === 'input' ? field.type : '';
   const isTyped = TYPED_INPUTS.has(kind) || field.localName === 'textarea' || field.isContentEditable;
@@ -67,8 +68,9 @@ function startFilling(target, text) {
   takeFocus(field);
   if (field.select) field.select();
   else getSelection().selectAllChildren(field);
-  // Enter would send the form, and Tab would leave the field.
-  return listensTo(field, 'key') && !listensTo(field, 'input') && !/[\n\r\t]/.test(text) ? 'keys' : 'paste';
+  // Enter would send the form, Tab would leave the field, and an editor adds to what is typed.
+  const canBeTyped = kind && text.length <= 200 && !/[\n\r\t]/.test(text);
+  return canBeTyped && listensTo(field, 'key') && !listensTo(field, 'input') ? 'keys' : 'paste';
 }
 
 // Whether the target is a file input or its label. If not, it may be a button that opens the chooser.

@@ -17,6 +17,9 @@ const squeezed = text => text.replace(/\s+/g, ' ').trim();
 const listensTo = (element, kind) =>
   !element.dispatchEvent(new CustomEvent('harnery-listens', { detail: kind, cancelable: true, composed: true }));
 
+// Tells the watcher that an action begins, which saves the commonest ones a call.
+const beginAction = () => dispatchEvent(new Event('harnery-begin'));
+
 function childrenOf(element) {
   if (element.localName === 'slot' && element.assignedNodes?.().length) return element.assignedNodes();
   if (element.localName === 'details' && !element.open) return element.querySelectorAll(':scope > summary');

@@ -21,7 +21,8 @@
     // What the page has done since the verb began.
     let seen = { submitted: new Set() };
     let epoch = 0;
-    let cause, wake;
+    let cause;
+    const sleepers = [];
     let steps = 0;
 
     // `cost` is how long the work is put off, with that of the callbacks that led to it.
@@ -34,7 +35,7 @@
     function finish(work) {
       if (!pending.delete(work)) return;
       steps++;
-      wake?.();
+      for (const wake of sleepers.splice(0)) wake();
     }
 
     // The cause lasts for a few microtasks, so that it is still known after an `await`.
@@ -57,12 +58,12 @@
     // Resolves once nothing is pending that costs at most `horizon`, or after `patience`.
     async function quiet(horizon, patience) {
       const end = now() + patience;
-      const isBusy = () => [...pending].some(work => work.cost <= horizon);
+      const isBusy = () => [...pending].some(work => work.cost <= horizon && !(work.needsDrawing && document.hidden));
       for (let stepsBefore; (stepsBefore !== steps || isBusy()) && now() < end; ) {
         stepsBefore = steps;
         let timer;
         await new Promise(resolve => {
-          if (isBusy()) wake = resolve;
+          if (isBusy()) sleepers.push(resolve);
           timer = startTimer(resolve, isBusy() ? end - now() : 0);
         });
         stopTimer(timer);
@@ -82,13 +83,15 @@
       };
     }
 
-    // A page may lay a value out in its own way, spread it over several boxes, or take it away
-    // whole. It may not drop a part.
-    function isCut({ field, text }) {
-      if (!field.isConnected || field.localName !== 'input' || !field.value) return false;
+    // A page may lay a value out in its own way, spread it over several boxes, or turn it into a tag.
+    // It may not drop a part of it, or put the old one back.
+    function isCut({ field, text, before }) {
+      if (!field.isConnected || field.localName !== 'input' || parseFloat(field.value.replaceAll(',', '')) === Number(text)) return false;
       const bare = value => value.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
-      const inAllBoxes = () => bare([...field.getRootNode().querySelectorAll('input')].map(box => box.value).join(''));
-      return bare(text).includes(bare(field.value)) && bare(text) !== bare(field.value) && !inAllBoxes().includes(bare(text));
+      const [kept, given] = [bare(field.value), bare(text)];
+      if (kept.includes(given) || !(given.includes(kept) || field.value === before)) return false;
+      const inAllBoxes = [...field.getRootNode().querySelectorAll('input')].map(box => box.value).join('');
+      return !bare(inAllBoxes).includes(given) && (!!kept || !bare(document.body.innerText).includes(given));
     }
 
     function note(text) {
@@ -129,6 +132,7 @@
       const [callback, ...rest] = given;
       if (typeof callback !== 'function') return apply(original, self, given);
       const work = ledger.add(delayOf(rest[0]), window);
+      work.needsDrawing = start === 'requestAnimationFrame';
       let ticks = 0;
       const id = apply(original, self, [function (...values) {
         if (!repeats) byId.delete(id);
@@ -151,7 +155,7 @@
   const timerDelay = delay => Math.max(LEAST_TIMER, (typeof delay !== 'object' && Number(delay)) || 0);
   watchCallbacks('setTimeout', 'clearTimeout', timers, timerDelay);
   watchCallbacks('setInterval', 'clearInterval', timers, timerDelay, true);
-  watchCallbacks('requestAnimationFrame', 'cancelAnimationFrame', new Map(), () => (document.hidden ? Infinity : FRAME));
+  watchCallbacks('requestAnimationFrame', 'cancelAnimationFrame', new Map(), () => FRAME);
   watchCallbacks('requestIdleCallback', 'cancelIdleCallback', new Map(), () => FRAME);
 
   function untilSettled(original, self, given) {
@@ -211,7 +215,10 @@
   });
 
   window.navigation?.addEventListener('navigate', event => (ledger.seen().downloads ||= event.downloadRequest !== null));
-  addEventListener('beforeinput', event => (ledger.seen().pasted = { field: event.composedPath()[0], text: event.data ?? '' }), true);
+  addEventListener('beforeinput', event => {
+    const [field] = event.composedPath();
+    ledger.seen().pasted = { field, text: event.data ?? '', before: field.value };
+  }, true);
 
   const setsCookies = (original, self, given) => ((ledger.seen().setsCookies = true), apply(original, self, given));
   const cookie = Object.getOwnPropertyDescriptor(Document.prototype, 'cookie');
@@ -226,5 +233,6 @@
   });
   addEventListener('invalid', ({ target }) => (ledger.noteInvalid(target), target.form && ledger.seen().submitted.add(target.form)), true);
   addEventListener('submit', ({ target }) => ledger.seen().submitted.add(target), true);
+  addEventListener('harnery-begin', () => ledger.begin());
   addEventListener('pagehide', () => ledger.forget(window));
 })();

@@ -46,10 +46,9 @@ impl StorageChange {
     }
 
     fn apply(&self, items: &mut Items) {
-        match (&self.key, &self.new_value) {
-            (Some(key), Some(value)) => drop(items.insert(key.clone(), value.clone())),
-            (Some(key), None) => drop(items.remove(key)),
-            (None, _) => items.clear(),
+        match &self.key {
+            Some(name) => set(items, name, self.new_value.as_deref()),
+            None => items.clear(),
         }
     }
 }
@@ -88,11 +87,9 @@ impl StorageSync {
         let stamps = Some(stamps(jar, &origin));
         let items = jar.file.storage().read(&origin, &jar.origins)?;
         let loan = self.lent.entry(origin.clone()).or_default();
-        let set = items.iter().filter(|(name, value)| loan.items.get(*name) != Some(value));
-        let removed = loan.items.keys().filter(|name| !items.contains_key(*name));
-        let changes: Vec<_> =
-            set.map(|item| json!(item)).chain(removed.map(|name| json!([name, null]))).collect();
+        let changes = differences(&loan.items, &items);
         if !changes.is_empty() {
+            let changes = json!(changes);
             self.write(&origin, &changes)
                 .with_context(|| format!("cannot give {origin} its local storage"))?;
         }
@@ -104,23 +101,28 @@ impl StorageSync {
     pub fn push(&mut self, jar: &JarCopy, changes: &mut Vec<StorageChange>) -> Result<()> {
         while let Some(origin) = changes.first().and_then(StorageChange::origin).map(String::from) {
             let is_its = |change: &StorageChange| change.origin() == Some(&origin);
-            let apply = |items: &mut Items| {
-                changes.iter().filter(|it| is_its(it)).for_each(|it| it.apply(items))
-            };
-            jar.file.storage().update(&origin, &jar.origins, apply)?;
-            apply(&mut self.lent.entry(origin.clone()).or_default().items);
+            let loan = self.lent.entry(origin.clone()).or_default();
+            let mut current = loan.items.clone();
+            changes.iter().filter(|it| is_its(it)).for_each(|change| change.apply(&mut current));
+            // A tab also reports what we have put in, and that must not undo a later change elsewhere.
+            let news = differences(&loan.items, &current);
+            if !news.is_empty() {
+                jar.file.storage().update(&origin, &jar.origins, |items| {
+                    news.iter().for_each(|(name, value)| set(items, name, *value));
+                })?;
+            }
+            loan.items = current;
             changes.retain(|change| !is_its(change));
         }
         Ok(())
     }
 
     /// Only a page of the origin can write its storage, so an empty one is opened out of sight.
-    fn write(&self, origin: &str, changes: &[Value]) -> Result<()> {
+    fn write(&self, origin: &str, changes: &Value) -> Result<()> {
         let page = format!("{origin}{}", self.blank_path);
         let open = cdp!(Target::CreateTarget {"url": page, "hidden": true, "background": true});
         let target = self.pipe.ask::<Value>(None, open, PATIENCE)?["targetId"].take();
-        let written =
-            self.write_in(&target, &format!("({WRITE})({}, {})", json!(page), json!(changes)));
+        let written = self.write_in(&target, &format!("({WRITE})({}, {changes})", json!(page)));
         self.pipe.send(None, cdp!(Target::CloseTarget {"targetId": target}));
         written
     }
@@ -145,4 +147,19 @@ impl StorageSync {
 fn stamps(jar: &JarCopy, origin: &str) -> [Option<Stamp>; 2] {
     let own = jar.file.storage().stamp(origin);
     [own, jar.stamp.filter(|_| own.is_none())]
+}
+
+/// What turns `old` into `new`. An item that has gone has no value.
+fn differences<'a>(old: &'a Items, new: &'a Items) -> Vec<(&'a str, Option<&'a str>)> {
+    let set = new.iter().filter(|(name, value)| old.get(*name) != Some(value));
+    let removed = old.keys().filter(|name| !new.contains_key(*name));
+    let set = set.map(|(name, value)| (name.as_str(), Some(value.as_str())));
+    set.chain(removed.map(|name| (name.as_str(), None))).collect()
+}
+
+fn set(items: &mut Items, name: &str, value: Option<&str>) {
+    match value {
+        Some(value) => items.insert(name.into(), value.into()),
+        None => items.remove(name),
+    };
 }

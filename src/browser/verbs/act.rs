@@ -33,17 +33,23 @@ impl Run<'_> {
         }
         self.bring_forward();
         let is_typing = matches!(action, Action::Fill(..) | Action::Type(..) | Action::Press(_));
+        // Our script does it for these two, in the one origin that it can reach.
+        let resets_itself =
+            matches!(action, Action::Click(_) | Action::Fill(..)) && frame.is_none();
         let expectation = self.begin_action(
             if confirms { Dialogs::Confirm } else { Dialogs::Cancel },
             frame.map(|frame| frame.session),
         )?;
+        if !resets_itself {
+            self.reset_watchers(&expectation)?;
+        }
         self.dispatch(action)?;
         self.settle(&Expectation { is_typing, ..expectation })?;
         let stayed = self.expect_load().document == expectation.document;
         match action {
             Action::Download(target) => return self.finish_download(target),
             Action::Fill(target, text) if stayed && self.has_cut_text => bail!(
-                "{target}: it kept only a part of the {} characters; if it wants them key by key, use type",
+                "{target}: it did not keep all {} characters; if it wants them key by key, use type",
                 text.chars().count()
             ),
             Action::SetChecked(target, wanted) if stayed => self.confirm_check(target, *wanted)?,

@@ -27,12 +27,12 @@ fn evaluate(script: &str) -> Call {
 impl Run<'_> {
     pub fn eval(&mut self, script: &str) -> Result<()> {
         let session = self.session()?;
-        // Tracing slows a page, which costs nothing where there is a gap to wait for anyway.
+        // Tracing slows a page, which costs nothing where there is a gap to wait for anyway. It
+        // lasts as long as the document, since the script's timers may.
         if self.has_gap() {
             self.send(&session, cdp!(Debugger::Enable {"maxScriptsCacheSize": 0}));
             self.send(&session, cdp!(Debugger::SetSkipAllPauses {"skip": true}));
             self.send(&session, cdp!(Debugger::SetAsyncCallStackDepth {"maxDepth": TRACED_STEPS}));
-            self.parting_calls.push((Some(session.clone()), cdp!(Debugger::Disable)));
         }
         self.tell(VerbEvent::RunsScript);
         let done =

@@ -43,6 +43,8 @@ impl Run<'_> {
         self.call::<IgnoredAny>(&session, intercept(true))?;
         self.click(target)?;
         self.within(RESPONSE_TO_A_CLICK, |scene| scene.verb.file_chooser.is_some())?;
+        // That question was asked before the files came.
+        self.first_round.take();
         let FileChooser { node, takes_many } =
             self.look(|scene| scene.verb.file_chooser).with_context(|| {
                 format!("{target}: it is no file input, and its click opened no chooser")

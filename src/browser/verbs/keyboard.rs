@@ -27,8 +27,10 @@ impl Run<'_> {
             Filling::Done => Ok(()),
             _ if text.is_empty() => self.strike(&Key::parse("Delete")?),
             Filling::Keys => self.strike_each(text),
-            Filling::Paste => self
-                .await_input(&self.send(&self.session()?, cdp!(Input::InsertText {"text": text}))),
+            Filling::Paste => {
+                let paste = cdp!(Input::InsertText {"text": text});
+                self.await_input(&self.send_last_input(&self.session()?, paste, true)?)
+            }
         }
     }
 

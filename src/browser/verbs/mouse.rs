@@ -7,7 +7,7 @@ use serde_json::json;
 use super::refs::World;
 use super::request::{Direction, Target};
 use super::run::{Pending, Run};
-use crate::browser::chromium::{Reply, cdp};
+use crate::browser::chromium::{Call, Reply, cdp};
 use crate::browser::machine::{Tab, VerbEvent};
 
 type Point = [f64; 2];
@@ -24,6 +24,10 @@ struct Aim {
     distance: f64,
 }
 
+fn move_to([x, y]: Point) -> Call {
+    cdp!(Input::DispatchMouseEvent {"type": "mouseMoved", "x": x, "y": y})
+}
+
 impl Run<'_> {
     pub fn click(&self, target: &Target) -> Result<()> {
         let released = self.at_target(target, |run, world| {
@@ -32,15 +36,16 @@ impl Run<'_> {
             if aim.downloads {
                 run.tell(VerbEvent::ExpectsDownload);
             }
-            run.move_to(world, point);
-            let [_, released] = [("mousePressed", 1), ("mouseReleased", 0)].map(|(kind, buttons)| {
-                let event = cdp!(Input::DispatchMouseEvent {
+            let button = |kind: &str, buttons: u32| {
+                cdp!(Input::DispatchMouseEvent {
                     "type": kind, "x": point[0], "y": point[1], "button": "left", "buttons": buttons,
                     "clickCount": 1,
-                });
-                run.send(&world.session, event)
-            });
-            Ok(released)
+                })
+            };
+            for event in [move_to(point), button("mousePressed", 1)] {
+                run.driver.pipe.send(Some(&world.session), event);
+            }
+            run.send_last_input(&world.session, button("mouseReleased", 0), false)
         })?;
         self.await_input(&released)
     }
@@ -48,7 +53,7 @@ impl Run<'_> {
     pub fn hover(&self, target: &Target) -> Result<()> {
         self.await_input(&self.at_target(target, |run, world| {
             let aim = run.invoke(world, "aim", json!([target, true]))?;
-            Ok(run.move_to(world, run.point_of(world, &aim)?))
+            Ok(run.send(&world.session, move_to(run.point_of(world, &aim)?)))
         })?)
     }
 
@@ -84,13 +89,6 @@ impl Run<'_> {
         let home = self.look(|scene| scene.verb.home.clone()).unwrap_or_default();
         self.until(|scene| last.has_come() || scene.machine.tab(&home).is_none_or(Tab::has_crashed))
             .context("the page did not take the input")
-    }
-
-    fn move_to(&self, world: &World, [x, y]: Point) -> Pending<Reply> {
-        self.send(
-            &world.session,
-            cdp!(Input::DispatchMouseEvent {"type": "mouseMoved", "x": x, "y": y}),
-        )
     }
 
     /// The point in the coordinates of the world's session.

@@ -69,6 +69,7 @@ impl Run<'_> {
                 self.await_turn()?;
             }
             expectation = self.begin_action(Dialogs::Cancel, None)?;
+            self.reset_watchers(&expectation)?;
             self.tell(VerbEvent::Navigates);
         }
         Ok((expectation, self.call(&session, call)?))
@@ -101,6 +102,11 @@ impl Run<'_> {
     pub fn hand_over(&mut self, url: &Url) -> Result<()> {
         self.tell(VerbEvent::HandsOver);
         self.goto(url)?;
+        // The tab's first, blank page is nowhere for the person to go back to.
+        self.within(Duration::from_secs(1), |scene| {
+            scene.tab().is_none_or(|tab| !tab.is_leaving())
+        })?;
+        self.session().map(|session| self.send(&session, cdp!(Page::ResetNavigationHistory))).ok();
         self.caller.note("sign in, then close the window");
         // If it fails, the person has quit the whole browser.
         let _ = self.by(Duration::MAX, |scene| scene.machine.tabs.is_empty());

@@ -1,5 +1,6 @@
 //! One verb, from its start to its result.
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -34,6 +35,7 @@ pub fn run(
         caller,
         id,
         page: Page::default(),
+        first_round: Cell::default(),
         has_cut_text: false,
         has_set_cookies: false,
         parting_calls: Vec::new(),

@@ -1,5 +1,6 @@
 //! One verb's time with the browser: its calls, its waits and its result.
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -24,11 +25,23 @@ pub struct Run<'a> {
     pub caller: &'a Caller,
     pub id: VerbId,
     pub page: Page,
+    /// A question to the page's watcher that was asked along with the action.
+    pub first_round: Cell<Option<Round>>,
     /// What the page's watcher has reported.
     pub has_cut_text: bool,
     pub has_set_cookies: bool,
     /// Sent when the verb ends, to undo what it has turned on.
     pub parting_calls: Vec<(Option<SessionId>, Call)>,
+}
+
+/// A tab's number, and how many documents it has had.
+pub type Document = (u32, u64);
+
+/// The watchers' replies to one question, and how things stood before it was asked.
+pub struct Round {
+    pub document: Option<Document>,
+    pub traffic: u64,
+    pub replies: Vec<Pending<Reply>>,
 }
 
 /// The machine as one verb sees it.
@@ -54,6 +67,10 @@ impl<T> Pending<T> {
 impl<'a> Scene<'a> {
     pub fn tab(self) -> Option<&'a Tab> {
         self.machine.tab(self.verb.tab()?)
+    }
+
+    pub fn document(self) -> Option<Document> {
+        self.tab().map(|tab| (tab.number, tab.place.commits))
     }
 
     pub fn elapsed(self) -> Duration {

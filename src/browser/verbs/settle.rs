@@ -3,13 +3,14 @@
 //! The machine knows of the page's requests, and the watcher in the page of its timers. The page is
 //! at rest when the watcher has had nothing to wait for, and no request started or ended meanwhile.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::run::{Pending, Run, Scene};
+use super::run::{Document, Pending, Round, Run, Scene};
 use super::watcher::{self, Report};
-use crate::browser::chromium::SessionId;
+use crate::browser::chromium::{Call, Reply, SessionId};
 use crate::browser::machine::{Dialogs, Readiness, VerbEvent};
 use crate::text::excerpt;
 
@@ -40,13 +41,6 @@ pub struct Expectation {
     pub is_typing: bool,
 }
 
-/// A tab's number, and how many documents it has had.
-type Document = (u32, u64);
-
-fn document(scene: Scene) -> Option<Document> {
-    scene.tab().map(|tab| (tab.number, tab.place.commits))
-}
-
 fn is_between_pages(scene: Scene) -> bool {
     scene.verb.popup_expected_until.is_some() || scene.tab().is_some_and(|tab| !tab.is_parsed())
 }
@@ -63,16 +57,58 @@ fn has_seen_enough(scene: Scene) -> bool {
 
 impl Run<'_> {
     pub fn expect_load(&self) -> Expectation {
-        Expectation { document: self.look(document), frame: None, is_typing: false }
+        Expectation { document: self.look(|scene| scene.document()), frame: None, is_typing: false }
     }
 
     /// From now on, what the page does is taken for the verb's doing.
     pub fn begin_action(&self, dialogs: Dialogs, frame: Option<SessionId>) -> Result<Expectation> {
         let session = self.session()?;
-        let frame = frame.filter(|frame| *frame != session);
         self.tell(VerbEvent::Acts(dialogs));
-        [&session].into_iter().chain(&frame).for_each(|it| drop(self.send(it, watcher::begin())));
-        Ok(Expectation { frame, ..self.expect_load() })
+        Ok(Expectation { frame: frame.filter(|frame| *frame != session), ..self.expect_load() })
+    }
+
+    /// Has the watchers forget what the page has done so far.
+    pub fn reset_watchers(&self, expectation: &Expectation) -> Result<()> {
+        for session in [&self.session()?].into_iter().chain(&expectation.frame) {
+            self.driver.pipe.send(Some(session), watcher::begin());
+        }
+        Ok(())
+    }
+
+    /// Sends an action's last input. The watcher is asked the moment that the page has taken it, and
+    /// so mostly answers before the page gets busy with its next picture.
+    pub fn send_last_input(
+        &self,
+        session: &str,
+        input: Call,
+        is_typing: bool,
+    ) -> Result<Pending<Reply>> {
+        let question = self.question(is_typing, (self.elapsed() + QUIET).min(self.last_moment()));
+        let (tab, pipe) = (self.session()?, Arc::clone(&self.driver.pipe));
+        let ((taken, supply_taken), (report, supply_report)) = (self.expect(), self.expect());
+        self.first_round.set(Some(self.round(vec![report])));
+        self.driver.pipe.request(Some(session), input, move |reply| {
+            pipe.request(Some(&tab), question, supply_report);
+            supply_taken(reply);
+        });
+        Ok(taken)
+    }
+
+    fn question(&self, is_typing: bool, limit: Duration) -> Call {
+        let horizon = match (is_typing, self.has_gap()) {
+            (true, _) => TIMER_AFTER_TYPING_MS,
+            (false, true) => TIMER_IN_A_GAP_MS,
+            (false, false) => TIMER_MS,
+        };
+        watcher::await_quiet(horizon, limit.saturating_sub(self.elapsed()))
+    }
+
+    fn round(&self, replies: Vec<Pending<Reply>>) -> Round {
+        self.look(|scene| Round {
+            document: scene.document(),
+            traffic: scene.verb.traffic,
+            replies,
+        })
     }
 
     /// Waits for the load, any that it leads to, and what the page then does.
@@ -89,7 +125,7 @@ impl Run<'_> {
                 self.tell(VerbEvent::RefusesLoads);
                 return self.within(AFTER_A_BLOCK, is_complete).map(drop);
             }
-            if std::mem::replace(&mut settling, self.look(document)) != settling {
+            if std::mem::replace(&mut settling, self.look(|scene| scene.document())) != settling {
                 limit = self.elapsed() + QUIET;
             }
             if self.await_quiet(expectation, limit.min(self.last_moment()))? {
@@ -116,7 +152,7 @@ impl Run<'_> {
             let is_over = |scene: Scene| {
                 has_seen_enough(scene)
                     || is_complete(scene)
-                    || document(scene) == expectation.document
+                    || scene.document() == expectation.document
             };
             if !self.within(ASSETS, |scene| is_over(scene) || is_between_pages(scene))? {
                 return Ok(false);
@@ -131,26 +167,28 @@ impl Run<'_> {
 
     /// One round of waiting for the page's requests and then for its timers. Says whether it is at rest.
     fn await_quiet(&mut self, expectation: &Expectation, limit: Duration) -> Result<bool> {
-        let first = self.look(document);
+        let first = self.look(|scene| scene.document());
         let has_moved = |scene: Scene| {
-            has_seen_enough(scene) || is_between_pages(scene) || document(scene) != first
+            has_seen_enough(scene) || is_between_pages(scene) || scene.document() != first
         };
         self.by(limit, |scene| scene.verb.awaited.is_empty() || has_moved(scene))?;
         let (Ok(session), false) = (self.session(), self.look(has_moved)) else { return Ok(false) };
 
-        let traffic = self.look(|scene| scene.verb.traffic);
-        let horizon = match (expectation.is_typing, self.has_gap()) {
-            (true, _) => TIMER_AFTER_TYPING_MS,
-            (false, true) => TIMER_IN_A_GAP_MS,
-            (false, false) => TIMER_MS,
-        };
-        let patience = limit.saturating_sub(self.elapsed());
-        let frame = expectation.frame.as_ref().filter(|_| first == expectation.document);
-        let replies: Vec<_> = [&session]
-            .into_iter()
-            .chain(frame)
-            .map(|it| self.send(it, watcher::await_quiet(horizon, patience)))
-            .collect();
+        let is_current = |round: &Round| round.document == first && expectation.frame.is_none();
+        let Round { traffic, replies, .. } =
+            self.first_round.take().filter(is_current).unwrap_or_else(|| {
+                let frame = expectation.frame.as_ref().filter(|_| first == expectation.document);
+                let before = self.round(Vec::new());
+                let ask = |session| self.send(session, self.question(expectation.is_typing, limit));
+                Round {
+                    replies: [&session]
+                        .into_iter()
+                        .chain(frame)
+                        .map(|it| ask(it.as_str()))
+                        .collect(),
+                    ..before
+                }
+            });
         // The page's news of its requests reaches us before its reply does.
         let have_come = || replies.iter().all(Pending::has_come);
         self.by(limit + LATENESS / 4, |scene| have_come() || has_moved(scene))?;
