@@ -56,7 +56,7 @@ pub fn run(args: &Args, printer: &Printer) -> Result<Exit> {
     let exit = plan.carry_out(run, printer);
     browser.close()?;
     if args.has(&LOGIN) && matches!(exit, Ok(Exit::Done)) {
-        options::gate(Policy::default(), &printer.console)?.end_refusals(&Site::of(&url));
+        options::gate(Policy::from_env()?, &printer.console)?.end_refusals(&Site::of(&url));
     }
     exit
 }

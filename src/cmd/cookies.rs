@@ -63,7 +63,7 @@ pub fn import(args: &Args, console: &Console) -> Result<Exit> {
     let import = Import::read(&path)?;
     jar(args)?.merge(&import.cookies)?;
     jar(args)?.storage().import(&import.origins)?;
-    let gate = options::gate(Policy::default(), console)?;
+    let gate = options::gate(Policy::from_env()?, console)?;
     let names = import.cookies.iter().map(Cookie::site);
     let names = names.chain(import.origins.iter().map(|storage| storage.origin.as_str()));
     let sites: BTreeSet<_> = names.filter_map(|name| site(name).ok()).collect();

@@ -53,6 +53,8 @@ pub fn launch(options: &Options, parent: &Path) -> Result<(Process, Pipe, PipeRe
     for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
         command.env_remove(name).env_remove(name.to_uppercase());
     }
+    // It may hold a password.
+    command.env_remove("HARNERY_STORE");
     let chromium = command
         .args(flags::all(options, &folder)?)
         .stdin(Stdio::null())
