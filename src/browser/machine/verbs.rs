@@ -56,7 +56,10 @@ impl Machine {
                 self.tab_mut(&tab?)?.announce(now);
             }
             VerbEvent::ExpectsDownload => self.tab_mut(&tab?)?.announce(now),
-            VerbEvent::RefusesLoads => verb.refuses_loads = true,
+            VerbEvent::RefusesLoads => {
+                verb.refuses_loads = true;
+                self.drop_queued_load(&tab?);
+            }
             VerbEvent::LeftTimer(left) => {
                 let sent_nothing = verb.claims.iter().any(|it| it.state == ClaimState::Granted);
                 self.tab_mut(&tab?)?.owes_turn_until = sent_nothing.then(|| now + left);
@@ -105,7 +108,9 @@ impl Machine {
             Phase::Queued { load, is_held: true } => Some(load.ticket),
             _ => None,
         });
-        let lanes = self.lanes.iter().filter(|lane| waits_for(verb, lane));
+        // A verb that has met a block doesn't sit out the deadline for the page's assets.
+        let lanes =
+            self.lanes.iter().filter(|lane| verb.trouble.is_none() && waits_for(verb, lane));
         let lanes = lanes.filter_map(|lane| lane.at_gate).filter(|at_gate| at_gate.is_held);
         claims.map(|claim| claim.ticket).chain(load).chain(lanes.map(|at_gate| at_gate.ticket))
     }

@@ -89,7 +89,8 @@ impl Run<'_> {
         for tries in 1.. {
             // A page that has only just arrived would be read as empty.
             self.within(PARSING, |scene| {
-                scene.tab().is_none_or(|it| it.readiness != Readiness::Parsing)
+                scene.verb.clock.is_stopped()
+                    || scene.tab().is_none_or(|it| it.readiness != Readiness::Parsing)
             })?;
             let (session, frame) = self.tab(|tab| (tab.session.clone(), tab.id.clone()))?;
             if let Some(result) = self.in_frame(&session, &frame, &mut work)? {

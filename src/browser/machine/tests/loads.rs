@@ -43,7 +43,8 @@ fn an_announcement_lapses_if_nothing_comes_of_it() {
 
 #[test]
 fn a_queued_load_is_never_sent_once_it_is_unwanted() {
-    let ends: [fn(&mut Scenario) -> &mut Scenario; 6] = [
+    let ends: [fn(&mut Scenario) -> &mut Scenario; 7] = [
+        |s| s.verb(1, VerbEvent::RefusesLoads),
         |s| s.verb(1, VerbEvent::GaveUp),
         |s| s.verb(1, VerbEvent::Navigates),
         |s| s.network(NetworkEvent::Failed("/a".into())),
@@ -123,4 +124,11 @@ fn a_question_is_cancelled_but_leaving_is_agreed_to() {
         .saw("accept false, accept true");
     assert_eq!(s.active(1).notes.len(), 1);
     s.verb(1, VerbEvent::HandsOver).page(TAB, dialog("confirm")).saw("");
+}
+
+#[test]
+fn a_verb_that_has_met_a_block_does_not_wait_for_the_pages_assets() {
+    let mut s = Scenario::new();
+    s.verb(1, DRIVES).call("/a").answer("/a", 429).pause(TAB, Kind::Media, "/held", None);
+    assert!(s.active(1).is_blocked() && !s.active(1).clock.is_stopped());
 }
