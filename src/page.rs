@@ -61,6 +61,10 @@ sparse! {
         /// In base64.
         picture: String,
         file: String,
+        /// The page after this one, under `--paginate` or `--next-at`.
+        next_url: String,
+        /// Its line in a `--urls` file.
+        line: usize,
         skipped: bool,
         /// What went wrong in the page on the way.
         notes: Vec<String>,

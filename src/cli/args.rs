@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail};
 use lexopt::{Arg, Parser};
 
-use super::flags::{HELP, VERSION};
+use super::curl_only;
+use super::flags::{HELP, JSON_BODY, VERSION};
+use super::id::CommandId;
 use super::table::{Command, Flag, Route};
 use crate::failure::Failure;
 use crate::text::{address, excerpt};
@@ -16,6 +18,8 @@ pub struct Args {
     /// In the order given. A flag without a value has an empty one.
     flags: Vec<(&'static Flag, OsString)>,
     operands: Vec<OsString>,
+    /// For each operand, how many flags came before it.
+    operand_places: Vec<usize>,
 }
 
 impl Args {
@@ -23,7 +27,12 @@ impl Args {
         root: &'static Command,
         words: impl IntoIterator<Item = OsString>,
     ) -> Result<Self> {
-        let mut args = Self { route: Route::to(root), flags: Vec::new(), operands: Vec::new() };
+        let mut args = Self {
+            route: Route::to(root),
+            flags: Vec::new(),
+            operands: Vec::new(),
+            operand_places: Vec::new(),
+        };
         args.read(Parser::from_args(words)).and_then(|()| args.check()).map_err(Failure::usage)?;
         Ok(args)
     }
@@ -36,7 +45,7 @@ impl Args {
                 .try_raw_args()
                 .and_then(|mut raw| raw.next_if(|word| self.is_free_text(word)))
             {
-                self.operands.push(text);
+                self.push_operand(text);
                 continue;
             }
             let spelling = match parser.next()? {
@@ -48,10 +57,26 @@ impl Args {
                 Some(Arg::Short(short)) => format!("-{short}"),
                 Some(Arg::Long(long)) => format!("--{long}"),
             };
+            if spelling == "--json" && self.is_fetch() {
+                let body = parser.try_raw_args().and_then(|mut raw| raw.next_if(is_json_body));
+                if let Some(body) = body {
+                    self.flags.push((&JSON_BODY, body));
+                    continue;
+                }
+            }
             let flag = self.find(&spelling).ok_or_else(|| self.unknown_flag(&spelling))?;
             let value = flag.value.map(|_| parser.value()).transpose()?;
             self.flags.push((flag, value.unwrap_or_default()));
         }
+    }
+
+    fn push_operand(&mut self, word: OsString) {
+        self.operands.push(word);
+        self.operand_places.push(self.flags.len());
+    }
+
+    fn is_fetch(&self) -> bool {
+        self.route.command().id == CommandId::Fetch
     }
 
     /// A value to type or a script may start with a dash.
@@ -71,7 +96,7 @@ impl Args {
     fn take_word(&mut self, word: OsString) -> Result<()> {
         let subcommands = self.route.command().subcommands;
         if subcommands.is_empty() {
-            self.operands.push(word);
+            self.push_operand(word);
         } else if word == "help" {
             self.flags.push((&HELP, OsString::new()));
         } else if let Some(subcommand) = subcommands.iter().find(|command| word == command.name) {
@@ -89,6 +114,9 @@ impl Args {
     }
 
     fn unknown_flag(&self, spelling: &str) -> anyhow::Error {
+        if let Some(nearest) = curl_only::nearest(spelling).filter(|_| self.is_fetch()) {
+            return anyhow!("curl's {} is not supported; {nearest}", excerpt(spelling));
+        }
         let longs = self.route.flags().map(|flag| format!("--{}", flag.long));
         anyhow!("unknown flag '{}'; {}", excerpt(spelling), self.advice(spelling, longs))
     }
@@ -171,6 +199,20 @@ impl Args {
         Ok(self.operands.iter().map(read).collect::<Result<_>>().map_err(Failure::usage)?)
     }
 
+    /// The operands and the values of a flag that stands for one, in the order given.
+    pub fn parse_operands_and<T>(
+        &self,
+        flag: &Flag,
+        parse: impl Fn(&str) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let flag_places = (0..).zip(self.given()).filter(|(_, (it, _))| it.long == flag.long);
+        let mut all: Vec<_> =
+            self.operand_places.iter().copied().zip(self.parse_operands(&parse)?).collect();
+        all.extend(flag_places.map(|(place, _)| place).zip(self.parse_all(flag, &parse)?));
+        all.sort_by_key(|(place, _)| *place);
+        Ok(all.into_iter().map(|(_, value)| value).collect())
+    }
+
     /// The operand of a command that takes exactly one.
     pub fn parse_operand<T>(&self, parse: impl Fn(&str) -> Result<T>) -> Result<T> {
         self.parse_operands(parse)?.pop().context("an operand is missing")
@@ -186,4 +228,12 @@ impl Flag {
 
 fn utf8(word: &OsStr) -> Result<&str> {
     word.to_str().context("it is not UTF-8")
+}
+
+/// Whether the word after `--json` makes it curl's flag. `[::1]/` is a URL.
+fn is_json_body(word: &OsStr) -> bool {
+    let text = word.to_string_lossy();
+    let bracketed = text.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    text.trim_start().starts_with(['@', '{', '['])
+        && bracketed.is_none_or(|(host, _)| host.parse::<std::net::Ipv6Addr>().is_err())
 }

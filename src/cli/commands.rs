@@ -3,7 +3,7 @@
 use super::flags::*;
 use super::id::CommandId::*;
 use super::table::Command;
-use super::verbs;
+use super::{fetch_command, verbs};
 
 type Entries = &'static [(&'static str, &'static str)];
 
@@ -110,41 +110,14 @@ pub const HARNERY: Command = Command {
 };
 
 const FETCH: Command = Command {
-    description: &[
-        "Sends an HTTP request through the gate, follows redirects, and streams the decoded body \
-         to standard output. The flags are curl's, so a browser's \"Copy as cURL\" works with its \
-         first word replaced. Credentials and -H headers don't follow a redirect to another origin.",
-        "With several URLs or --urls, sites run side by side, each at its own pace. Bodies come \
-         out whole, in the order of the list. Lines of --json come out as they finish. The exit \
-         status is the first of 75, 77, 1 and 22 that any URL had.",
-        "--json adds headers, and one of body, body_base64, markdown and file, to url, final_url, status, \
-         waited_ms, retry_at, sign_in and error.",
+    variables: &[
+        PACE_VARIABLES,
+        PROXY_VARIABLES,
+        TLS_VARIABLES,
+        fetch_command::VARIABLES,
+        HOME_VARIABLES,
     ],
-    flags: &[
-        &[REQUEST, HEADER, DATA, DATA_RAW, DATA_BINARY, COOKIE, USER, REFERER, HEAD],
-        &[INCLUDE, OUTPUT, FAIL, JSON, NO_FOLLOW, MAX_REDIRS, RETRY],
-        &[MARKDOWN, MAIN],
-        PORTION,
-        &[URLS, JOBS, OUTPUT_DIR, SKIP_EXISTING],
-        PACING,
-        &[TIMEOUT, CACERT],
-        CONNECTION,
-        &[URL, SILENT, LOCATION, SHOW_ERROR, COMPRESSED, GLOBOFF],
-    ],
-    examples: &[
-        (
-            "Save a page, and try again after a block",
-            "harnery fetch --retry 2 -o page.html example.com",
-        ),
-        ("Read an article", "harnery fetch --main example.com/post"),
-        ("Post a form", "harnery fetch -d q=rust example.com/search"),
-        (
-            "Fetch a list, or resume one",
-            "harnery fetch --urls urls.txt --output-dir pages --skip-existing",
-        ),
-    ],
-    variables: &[PACE_VARIABLES, PROXY_VARIABLES, TLS_VARIABLES, HOME_VARIABLES],
-    ..Command::new(Fetch, "fetch", "[URL...]", "Fetch over plain HTTP, with the shared cookie jar")
+    ..fetch_command::FETCH
 };
 
 const BROWSE: Command = Command {

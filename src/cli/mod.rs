@@ -4,6 +4,8 @@ mod args;
 pub mod batch;
 pub mod commands;
 pub mod completions;
+mod curl_only;
+mod fetch_command;
 pub mod flags;
 pub mod help;
 mod id;

@@ -4,99 +4,136 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
+use super::curl_data::{Body, at_file};
 use super::options;
 use crate::cli::flags::*;
 use crate::cli::{Args, Flag};
 use crate::cookies::{Cookie, Import};
-use crate::failure::Failure;
-use crate::fetch::ACCEPT_MARKDOWN;
+use crate::fetch::{ACCEPT_MARKDOWN, TimeCondition};
 use crate::http::{self, HeaderMap, HeaderValue, Method, Template, header};
-use crate::output::Console;
-use crate::text::input;
+use crate::output::{self, Console};
+use crate::text::{excerpt, input};
 
-pub fn template(args: &Args) -> Result<Template> {
-    let body = body(args)?;
-    if body.is_some() && args.has(&HEAD) {
-        return Err(Failure::usage("-I sends HEAD, which can't carry data").into());
-    }
-    let implied = match () {
-        () if args.has(&HEAD) => Method::HEAD,
-        () if body.is_some() => Method::POST,
-        () => Method::GET,
+/// The request, and the names of `-H` as they were typed.
+pub fn template(
+    args: &Args,
+    body: Option<Body>,
+    condition: Option<TimeCondition>,
+) -> Result<(Template, Vec<String>)> {
+    let implied = match &body {
+        Some(body) => body.method.clone(),
+        None if args.has(&HEAD) => Method::HEAD,
+        None => Method::GET,
     };
     let method = args.parse_last(&REQUEST, |name| Ok(name.parse()?))?.unwrap_or(implied);
-    let mut template =
-        Template { method, headers: headers(args, body.is_some())?, body: body.map(Into::into) };
-    template.drop_false_promises()?;
-    Ok(template)
-}
+    let content_type = body.as_ref().and_then(|body| body.content_type.as_deref());
+    let mut headers = implied_headers(args, content_type)?;
+    headers.extend(condition.map(|condition| condition.header()).transpose()?);
+    let lines = header_lines(args)?;
+    let given = lines.iter().map(|line| HEADER.named_in(http::parse_header(line)));
+    let given = given.collect::<Result<Vec<_>>>()?;
 
-/// The file that `@file` names.
-fn at_file(value: &OsStr) -> Option<&Path> {
-    value.as_bytes().strip_prefix(b"@").map(|path| Path::new(OsStr::from_bytes(path)))
-}
-
-fn body(args: &Args) -> Result<Option<Vec<u8>>> {
-    let mut body: Option<Vec<u8>> = None;
-    for (flag, value) in args.given() {
-        let is = |other: &Flag| flag.long == other.long;
-        let piece = match at_file(value) {
-            Some(path) if is(&DATA_BINARY) => input::bytes(path)?,
-            Some(path) if is(&DATA) => {
-                input::bytes(path)?.into_iter().filter(|byte| !b"\r\n\0".contains(byte)).collect()
-            }
-            _ if is(&DATA) || is(&DATA_RAW) || is(&DATA_BINARY) => value.as_bytes().to_vec(),
-            _ => continue,
-        };
-        match &mut body {
-            Some(body) => body.extend([b'&'].into_iter().chain(piece)),
-            None => body = Some(piece),
-        }
+    // Sizes and ranges are those of the packed body, if one is offered.
+    let has_range = args.has(&RANGE) || given.iter().any(|(name, _)| name == header::RANGE);
+    if (has_range || args.has(&CONTINUE_AT) || method == Method::HEAD) && !args.has(&COMPRESSED) {
+        headers.remove(header::ACCEPT_ENCODING);
     }
-    Ok(body)
+    for (name, _) in &given {
+        headers.remove(name);
+    }
+    let boundary = content_type.and_then(|kind| kind.strip_prefix("multipart/form-data"));
+    for (name, value) in given {
+        let Some(mut value) = value else { continue };
+        if let Some(boundary) = boundary.filter(|_| name == header::CONTENT_TYPE) {
+            value = with_boundary(&value, boundary)?;
+        }
+        headers.try_append(name, value).context("too many headers")?;
+    }
+    for pairs in args.all(&COOKIE).filter(|value| holds_pairs(value)) {
+        headers.append(header::COOKIE, value_of(&COOKIE, pairs.as_bytes())?);
+    }
+    let mut template = Template { method, headers, body: body.map(|body| body.payload) };
+    template.drop_false_promises()?;
+    let name = |line: &Vec<u8>| {
+        String::from_utf8_lossy(line).split([':', ';']).next().unwrap_or_default().trim().into()
+    };
+    Ok((template, lines.iter().map(name).collect()))
 }
 
-fn headers(args: &Args, has_body: bool) -> Result<HeaderMap> {
-    let value_of = |flag: &Flag, value: &OsStr| {
-        let value = HeaderValue::from_bytes(value.as_bytes());
-        flag.named_in(value.map_err(|_| anyhow!("it holds a control character")))
-    };
+/// API docs often give a form's type, which is no use without the boundary that the body has.
+fn with_boundary(given: &HeaderValue, boundary: &str) -> Result<HeaderValue> {
+    let parts = given.to_str()?.split(';').filter(|part| !part.trim().starts_with("boundary="));
+    Ok((parts.collect::<Vec<_>>().join(";") + boundary).try_into()?)
+}
+
+fn value_of(flag: &Flag, value: &[u8]) -> Result<HeaderValue> {
+    flag.named_in(
+        HeaderValue::from_bytes(value).map_err(|_| anyhow!("it holds a control character")),
+    )
+}
+
+/// The headers that flags other than `-H` ask for.
+fn implied_headers(args: &Args, content_type: Option<&str>) -> Result<HeaderMap> {
     let mut headers = Template::default_headers();
     if options::markdown_scope(args).is_some() {
         headers.insert(header::ACCEPT, HeaderValue::from_static(ACCEPT_MARKDOWN));
     }
-    if has_body {
-        let form = HeaderValue::from_static("application/x-www-form-urlencoded");
-        headers.insert(header::CONTENT_TYPE, form);
+    if args.has(&JSON_BODY) {
+        headers.insert(header::ACCEPT, HeaderValue::from_static("application/json"));
+    }
+    if let Some(content_type) = content_type {
+        headers.insert(header::CONTENT_TYPE, content_type.try_into()?);
+    }
+    if args.all(&REFERER).any(|value| value.as_bytes().ends_with(b";auto")) {
+        return REFERER
+            .named_in(Err(anyhow!("';auto' is not supported; the URL goes to every hop")));
     }
     for (flag, name) in [(USER_AGENT, header::USER_AGENT), (REFERER, header::REFERER)] {
         match args.last(&flag) {
             Some(value) if value.is_empty() => headers.remove(name),
-            Some(value) => headers.insert(name, value_of(&flag, value)?),
+            Some(value) => headers.insert(name, value_of(&flag, value.as_bytes())?),
             None => None,
         };
     }
-    if let Some(user) = args.last(&USER).map(OsStr::as_bytes) {
-        let colon = if user.contains(&b':') { "" } else { ":" };
-        headers
-            .insert(header::AUTHORIZATION, http::basic_auth(&[user, colon.as_bytes()].concat())?);
+    if let Some(range) = args.parse_last(&RANGE, range)? {
+        headers.insert(header::RANGE, range);
     }
-
-    let given = header_lines(args)?;
-    let given = given.iter().map(|line| HEADER.named_in(http::parse_header(line)));
-    let given = given.collect::<Result<Vec<_>>>()?;
-    for (name, _) in &given {
-        headers.remove(name);
-    }
-    for (name, value) in given.into_iter().filter_map(|(name, value)| Some((name, value?))) {
-        headers.try_append(name, value).context("too many headers")?;
-    }
-    for pairs in args.all(&COOKIE).filter(|value| holds_pairs(value)) {
-        headers.append(header::COOKIE, value_of(&COOKIE, pairs)?);
+    if let Some(token) = args.last(&OAUTH2_BEARER) {
+        let value = [b"Bearer ", token.as_bytes()].concat();
+        headers.insert(header::AUTHORIZATION, value_of(&OAUTH2_BEARER, &value)?);
+    } else if let Some(user) = args.last(&USER) {
+        headers.insert(header::AUTHORIZATION, http::basic_auth(&with_password(user)?)?);
     }
     Ok(headers)
+}
+
+fn range(text: &str) -> Result<HeaderValue> {
+    let is_range = text.contains(|c: char| c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_digit() || "-, ".contains(c));
+    ensure!(is_range, "'{}' is not a range of bytes such as 0-499, 500- or -500", excerpt(text));
+    Ok(format!("bytes={text}{}", if text.contains('-') { "" } else { "-" }).try_into()?)
+}
+
+fn with_password(user: &OsStr) -> Result<Vec<u8>> {
+    if user.as_bytes().contains(&b':') {
+        return Ok(user.as_bytes().into());
+    }
+    let password =
+        output::ask_password(&user.to_string_lossy()).context("cannot ask for a password")?;
+    Ok([user.as_bytes(), b":", &password.unwrap_or_default()].concat())
+}
+
+/// `-z`. On its first run, a script's file isn't there yet.
+pub fn condition(args: &Args, console: &Console) -> Result<Option<TimeCondition>> {
+    let Some(text) = args.text(&TIME_COND)? else { return Ok(None) };
+    let condition = TimeCondition::parse(&text);
+    if condition.is_none() {
+        console
+            .note(&format!("-z: '{}' is no file and no date, so any age will do", excerpt(&text)));
+    }
+    Ok(condition)
 }
 
 fn header_lines(args: &Args) -> Result<Vec<Vec<u8>>> {
@@ -109,7 +146,7 @@ fn header_lines(args: &Args) -> Result<Vec<Vec<u8>>> {
         let text = input::text(path)?;
         let filled = input::numbered_lines(&text)
             .map(|(_, line)| line.trim())
-            .filter(|line| !line.is_empty());
+            .filter(|line| !line.is_empty() && !line.starts_with('#'));
         lines.extend(filled.map(Vec::from));
     }
     Ok(lines)
@@ -123,6 +160,11 @@ fn holds_pairs(value: &OsStr) -> bool {
 pub fn lent_cookies(args: &Args, console: &Console) -> Result<Vec<Cookie>> {
     let mut cookies = Vec::new();
     for path in args.all(&COOKIE).filter(|value| !holds_pairs(value)).map(Path::new) {
+        // `-b FILE -c FILE` starts with none.
+        let is_output = |flag| args.last(flag) == Some(path.as_os_str());
+        if (is_output(&SAVE_COOKIES) || is_output(&COOKIE_JAR)) && !path.exists() {
+            continue;
+        }
         let import = Import::read(path)?;
         for refusal in &import.refused {
             console.warn(&format!("{}, {refusal}", input::name(path)));

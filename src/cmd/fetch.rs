@@ -1,154 +1,194 @@
 //! `harnery fetch`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use url::Url;
 
-use super::{curl_flags, options};
-use crate::cli::Args;
+use super::curl_data::Data;
+use super::curl_url::{self, Additions};
+use super::fetch_output::{self, CookieOutput};
+use super::{curl_flags, fetcher, options};
 use crate::cli::flags::*;
-use crate::cookies::{Jar, JarFile};
+use crate::cli::{Args, Flag};
 use crate::failure::{Exit, Failure};
-use crate::fetch::single::Single;
-use crate::fetch::{Presentation, list, urls};
-use crate::http::{Client, Fetcher, RobotsClient, Trust, header};
-use crate::net::Network;
-use crate::output::{Console, Printer};
+use crate::fetch::pages::{self, NextAt};
+use crate::fetch::single::{Saving, Single};
+use crate::fetch::urls::{Column, Place, UrlFile};
+use crate::fetch::{Destination, Presentation, list};
+use crate::http::Fetcher;
+use crate::output::Printer;
 use crate::page::Page;
-use crate::text::input;
 
 const DEFAULT_JOBS: usize = 16;
 const MOST_JOBS: usize = 256;
-const DEFAULT_REDIRECTS: usize = 20;
 
 /// What `fetch` was asked to do.
-enum Request {
-    Single(Single),
+enum Task {
+    /// Each URL in turn, to a place of its own.
+    Singles(Vec<Destination>),
+    Pages(NextAt),
     /// The URLs of the command line, and then those of the files.
-    List {
-        urls: Vec<Url>,
-        files: Vec<PathBuf>,
-        options: list::Options,
-    },
+    List,
 }
 
 pub fn run(args: &Args, printer: &Printer) -> Result<Exit> {
-    let (request, fetcher) = (request(args)?, fetcher(args, &printer.console)?);
-    match request {
-        Request::Single(single) => printer.print(single.run(&fetcher)),
-        Request::List { mut urls, files, options } => {
-            let mut exit = Exit::Done;
-            for file in files {
-                exit = exit.max(read_list(&file, &mut urls, printer)?);
-            }
-            Ok(exit.max(list::run(fetcher, urls, options, printer.clone())?))
-        }
+    let (urls, console) = (curl_url::given(args)?, &printer.console);
+    mistake(args, urls.len()).map(Failure::usage).map_or(Ok(()), Err)?;
+    let (task, jobs) = (task(args, &urls)?, args.parse_last(&JOBS, jobs)?.unwrap_or(DEFAULT_JOBS));
+    let (Data { body, query }, condition) =
+        (Data::of(args)?, curl_flags::condition(args, console)?);
+    let (template, spellings) = curl_flags::template(args, body, condition)?;
+    let mut fetcher = fetcher::of(args, template, spellings, console)?;
+    if matches!(task, Task::List) {
+        let listener = console.clone();
+        fetcher.gate = fetcher.gate.on_event(move |event| listener.event_under_progress(event));
     }
+    let (fetcher, additions) = (Arc::new(fetcher), Additions::of(args, query));
+    let urls: Vec<_> = urls.into_iter().map(|url| additions.add_to(url)).collect();
+    let presentation = fetch_output::presentation(args, condition)?;
+    let cookie_output =
+        args.path(&SAVE_COOKIES).map(|path| CookieOutput::open(&path)).transpose()?;
+
+    let job = Job { args, printer, fetcher: &fetcher, presentation };
+    let exit = match task {
+        Task::Singles(destinations) => job.singles(urls, destinations),
+        Task::Pages(next_at) => {
+            let single = job.single(urls[0].clone(), Destination::Stdout);
+            pages::run(single, &next_at, args.path(&OUTPUT_DIR))
+        }
+        Task::List => job.list(urls, additions, jobs),
+    };
+    cookie_output.map_or(Ok(()), |output| output.write(&fetcher.cookies.used()))?;
+    exit
 }
 
-fn request(args: &Args) -> Result<Request> {
-    let mut urls = args.parse_operands(urls::parse_one)?;
-    urls.extend(args.parse_all(&URL, urls::parse_one)?);
-    let file = args.path(&OUTPUT).filter(|file| file != Path::new("-"));
-    let folder = args.path(&OUTPUT_DIR);
-    let is_list = urls.len() > 1 || args.has(&URLS);
-    let skip_existing = args.has(&SKIP_EXISTING);
-    let jobs = args.parse_last(&JOBS, jobs)?.unwrap_or(DEFAULT_JOBS);
-    let markdown = options::markdown_scope(args);
-    let mistake = match () {
-        () if urls.is_empty() && !is_list => Some("fetch needs a URL or --urls"),
-        () if is_list && file.is_some() => Some("-o holds one body; give a list --output-dir"),
-        () if skip_existing && file.is_none() && folder.is_none() => {
-            Some("--skip-existing needs --output-dir or -o")
+fn mistake(args: &Args, urls: usize) -> Option<&'static str> {
+    let any = |flags: &[Flag]| flags.iter().any(|flag| args.has(flag));
+    let (names_files, paginates) = (fetch_output::names_files(args), any(&[PAGINATE, NEXT_AT]));
+    let has_folder = args.has(&OUTPUT_DIR);
+    let resumes = args.last(&CONTINUE_AT);
+    Some(match () {
+        () if urls == 0 && !args.has(&URLS) => "fetch needs a URL or --urls",
+        () if names_files && (paginates || args.has(&URLS)) => {
+            "-o and -O hold one body; give a list or pages --output-dir"
         }
-        () if folder.is_some() && file.is_none() && args.has(&HEAD) => {
-            Some("-I has no body for --output-dir")
+        () if args.has(&SKIP_EXISTING) && !names_files && !has_folder => {
+            "--skip-existing needs --output-dir or -o"
         }
-        () if markdown.is_none() && PORTION.iter().any(|flag| args.has(flag)) => {
-            Some("--max-chars and --offset cut --markdown or --main, and never a raw body")
+        () if has_folder && !names_files && args.has(&HEAD) => "-I has no body for --output-dir",
+        () if !any(&[MARKDOWN, MAIN]) && any(PORTION) => {
+            "--max-chars and --offset cut --markdown or --main, and never a raw body"
         }
-        () => None,
-    };
-    mistake.map(Failure::usage).map_or(Ok(()), Err)?;
+        () if args.has(&COLUMN) && !args.has(&URLS) => "--column needs --urls",
+        () if paginates && (urls > 1 || any(&[URLS, SKIP_EXISTING])) => {
+            "--paginate and --next-at start from one URL, and can skip no page"
+        }
+        () if args.has(&JSON)
+            && (args.has(&WRITE_OUT) || args.all(&DUMP_HEADER).any(|it| it == "-")) =>
+        {
+            "-w and -D - would break --json's lines, which hold the status and the headers"
+        }
+        () if args.has(&FAIL) && args.has(&FAIL_WITH_BODY) => {
+            "give -f or --fail-with-body, not both"
+        }
+        () if args.has(&REMOTE_HEADER_NAME) && !names_files => "-J needs -O",
+        () if resumes.is_some_and(|offset| offset != "-") => {
+            "-C takes only '-', which checks the version; -r N- asks for the bytes from N on"
+        }
+        () if resumes.is_some() && !names_files => {
+            "-C - needs -o or -O; a list has --skip-existing"
+        }
+        () if resumes.is_some()
+            && any(&[
+                REMOTE_HEADER_NAME,
+                RANGE,
+                UPLOAD_FILE,
+                INCLUDE,
+                SHOW_HEADERS,
+                HEAD,
+                MARKDOWN,
+                MAIN,
+            ]) =>
+        {
+            "-C - resumes a plain download, without -J, -r, -T, -i, -I or --markdown"
+        }
+        () => return None,
+    })
+}
 
-    let presentation = Presentation {
-        json: args.has(&JSON),
-        with_heads: args.has(&INCLUDE) || args.has(&HEAD),
-        without_error_bodies: args.has(&FAIL),
-        markdown,
-        portion: options::portion(args)?,
+fn task(args: &Args, urls: &[Url]) -> Result<Task> {
+    let pointer = |text: &str| {
+        ensure!(text.starts_with('/'), "it is a JSON pointer, such as /next or /links/next");
+        Ok(NextAt::Body(text.into()))
     };
-    if !is_list && (folder.is_none() || file.is_some()) {
-        let file = file.map(|file| folder.unwrap_or_default().join(file));
-        return Ok(Request::Single(Single {
-            url: urls.remove(0),
-            presentation,
-            file,
-            skip_existing,
-        }));
-    }
-    let options = list::Options { presentation, folder, skip_existing, jobs };
-    Ok(Request::List { urls, files: args.all(&URLS).map(PathBuf::from).collect(), options })
+    let next_at = args.parse_last(&NEXT_AT, pointer)?;
+    Ok(match next_at.or(args.has(&PAGINATE).then_some(NextAt::LinkHeader)) {
+        Some(next_at) => Task::Pages(next_at),
+        None if fetch_output::names_files(args) => {
+            Task::Singles(fetch_output::destinations(args, urls)?)
+        }
+        None if urls.len() > 1 || args.has(&URLS) || args.has(&OUTPUT_DIR) => Task::List,
+        None => Task::Singles(vec![Destination::Stdout]),
+    })
 }
 
 fn jobs(text: &str) -> Result<usize> {
-    let jobs = options::count(text)?;
+    let jobs =
+        options::count(text).map_err(|it| it.context("-j is not curl's, but a number of jobs"))?;
     ensure!((1..=MOST_JOBS).contains(&jobs), "it must be from 1 to {MOST_JOBS}");
     Ok(jobs)
 }
 
-fn fetcher(args: &Args, console: &Console) -> Result<Fetcher> {
-    let network = options::network(args)?;
-    let trust = match args.path(&CACERT) {
-        _ if network.insecure => Trust::Anyone,
-        Some(file) => Trust::from_file(&file)?,
-        None => Trust::System,
-    };
-    // curl's -1 means no limit, which would let a loop hammer its site.
-    let redirects = |text: &str| if text == "-1" { Ok(100) } else { options::count(text) };
-    let max_redirects = args.parse_last(&MAX_REDIRS, redirects)?.unwrap_or(DEFAULT_REDIRECTS);
-    let (template, timeout) = (curl_flags::template(args)?, options::timeout(args)?);
-    let (gate, client) = (
-        options::gate(options::policy(args)?, console)?,
-        Client::new(&network, trust.clone(), timeout),
-    );
-    let user_agent =
-        template.headers.get(header::USER_AGENT).and_then(|it| it.to_str().ok()).map(Into::into);
-    gate.fetch_robots_with(RobotsClient {
-        network: Network { user_agent, ..network },
-        trust,
-        timeout,
-    });
-    Ok(Fetcher {
-        gate,
-        client,
-        jar: options::wanted_jar_path(args)?.map(|path| Jar::new(JarFile::new(path))),
-        max_redirects: (!args.has(&NO_FOLLOW)).then_some(max_redirects),
-        retries: args.parse_last(&RETRY, options::count)?.unwrap_or(0),
-        template,
-        lent_cookies: curl_flags::lent_cookies(args, console)?.into(),
-    })
+struct Job<'a> {
+    args: &'a Args,
+    printer: &'a Printer,
+    fetcher: &'a Arc<Fetcher>,
+    presentation: Presentation,
 }
 
-/// Adds the good lines to `urls`, and reports the bad ones.
-fn read_list(path: &Path, urls: &mut Vec<Url>, printer: &Printer) -> Result<Exit> {
-    let mut exit = Exit::Done;
-    let text = input::text(path)?;
-    ensure!(
-        text.lines().count() <= urls::MOST,
-        "{} has more than {} lines",
-        path.display(),
-        urls::MOST
-    );
-    for (number, url) in urls::parse_list(&text) {
-        match url {
-            Ok(url) => urls.push(url),
-            Err(error) => {
-                let error = error.context(format!("{}, line {number}", input::name(path)));
-                exit = printer.print(Page::failed(error))?;
-            }
-        }
+impl Job<'_> {
+    fn single(&self, url: Url, destination: Destination) -> Single<'_> {
+        let Self { args, printer, fetcher, presentation } = self;
+        let saving = Saving {
+            skip_existing: args.has(&SKIP_EXISTING),
+            resumes: args.has(&CONTINUE_AT),
+            creates_folders: args.has(&CREATE_DIRS) || !fetch_output::names_files(args),
+        };
+        let template = fetcher.template.clone();
+        Single { fetcher, presentation, printer, saving, url, template, destination }
     }
-    Ok(exit)
+
+    fn singles(&self, urls: Vec<Url>, destinations: Vec<Destination>) -> Result<Exit> {
+        let (mut exit, are_several) = (Exit::Done, urls.len() > 1);
+        for ((number, url), destination) in (1..).zip(urls).zip(destinations) {
+            let say_which = |page: &mut Page| {
+                if let Some(failure) = page.failure.as_mut().filter(|_| are_several) {
+                    failure.message.insert_str(0, &format!("{}: ", Place::Operand(number)));
+                }
+            };
+            exit = exit.max(self.single(url, destination).run(&mut |_, _| Ok(()), say_which)?);
+        }
+        Ok(exit)
+    }
+
+    fn list(self, urls: Vec<Url>, additions: Additions, jobs: usize) -> Result<Exit> {
+        let Self { args, printer, fetcher, presentation } = self;
+        let column = args.text(&COLUMN)?.as_deref().map(Column::parse);
+        let files = args.all(&URLS).map(|path| UrlFile::open(Path::new(path), column.as_ref()));
+        let files = files.collect::<Result<Vec<_>>>()?;
+        let options = list::Options {
+            presentation,
+            folder: args.path(&OUTPUT_DIR),
+            skip_existing: args.has(&SKIP_EXISTING),
+            jobs: jobs.min(fetcher::room_for_files().0),
+            is_streamed: files.iter().any(UrlFile::is_pipe),
+        };
+        let given = (1..).zip(urls).map(|(number, url)| Ok((Place::Operand(number), Ok(url))));
+        let read = files.into_iter().flatten().map(move |entry| {
+            entry.map(|(place, url)| (place, url.map(|url| additions.add_to(url))))
+        });
+        list::run(Arc::clone(fetcher), given.chain(read), options, printer.clone())
+    }
 }

@@ -3,8 +3,13 @@
 mod browse;
 mod browser_options;
 mod cookies;
+mod curl_data;
 mod curl_flags;
+mod curl_form;
+mod curl_url;
 mod fetch;
+mod fetch_output;
+mod fetcher;
 mod generate;
 mod options;
 mod pace;

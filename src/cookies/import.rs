@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::cookie::{Cookie, SESSION, unix_now};
+use super::cookie::{Cookie, SESSION, merge, unix_now};
 use super::fields::{domain, expiry, path};
 use super::netscape;
 use super::storage::OriginStorage;
@@ -35,6 +35,8 @@ impl Import {
                     import.take(cookie, || format!("line {number}"));
                 }
             }
+            // An export has two lines for an HttpOnly cookie.
+            merge(&mut import.cookies, &[]);
             return Ok(import);
         }
         let mut document: Value = serde_json::from_str(text).context("it is not valid JSON")?;

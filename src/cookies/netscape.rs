@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::cookie::{self, Cookie, SESSION};
 use super::fields;
@@ -21,7 +21,7 @@ pub fn parse_line(line: &str) -> Option<Result<Cookie>> {
 
 fn parse_fields(line: &str) -> Result<Cookie> {
     let columns: Vec<&str> = if line.contains('\t') {
-        line.splitn(7, '\t').map(str::trim).collect()
+        line.split('\t').map(str::trim).collect()
     } else {
         split_at_spaces(line)
     };
@@ -29,6 +29,27 @@ fn parse_fields(line: &str) -> Result<Cookie> {
     let [domain, subdomains, path, secure, expires, name, value @ ..] = columns.as_slice() else {
         bail!("it has {} of the 7 fields that tabs should separate", columns.len());
     };
+    // A value has no tab, but the columns that other tools add may come before it.
+    let is_attribute = |text: &&str| {
+        boolean(text).is_ok()
+            || [
+                "",
+                "lax",
+                "strict",
+                "none",
+                "no_restriction",
+                "unspecified",
+                "low",
+                "medium",
+                "high",
+            ]
+            .contains(&text.to_ascii_lowercase().as_str())
+    };
+    ensure!(
+        value.iter().skip(1).all(is_attribute),
+        "it has {} fields, and those after the usual 7 are not flags",
+        columns.len()
+    );
     let domain = fields::domain(domain, Some(boolean(subdomains)?))?;
     let expires = match *expires {
         "" => SESSION,
@@ -60,19 +81,34 @@ fn boolean(text: &str) -> Result<bool> {
     }
 }
 
+/// For any reader. wget takes a `#HttpOnly_` line for a comment, so a plain one goes before it,
+/// which the readers that know the mark then replace.
 pub fn write(cookies: &[Cookie], mut out: impl Write) -> io::Result<()> {
-    let boolean = |flag| if flag { "TRUE" } else { "FALSE" };
-    writeln!(out, "# Netscape HTTP Cookie File")?;
-    // The format has no partitions, so a cookie that belongs under another site is left out.
-    for cookie in cookies.iter().filter(|cookie| cookie.is_first_party()) {
-        let Cookie { domain, path, name, value, .. } = cookie;
-        let prefix = if cookie.http_only { HTTP_ONLY } else { "" };
-        let (subdomains, secure) = (boolean(cookie.covers_subdomains()), boolean(cookie.secure));
-        let expires = cookie.expires.max(0.0).ceil();
-        let line = format!(
-            "{prefix}{domain}\t{subdomains}\t{path}\t{secure}\t{expires}\t{name}\t{value}\n"
-        );
-        out.write_all(&cookie::to_wire(&line))?;
+    let with_plain_twin = |cookie: &Cookie| {
+        let twin = cookie.http_only.then(|| Cookie { http_only: false, ..cookie.clone() });
+        twin.into_iter().chain([cookie.clone()])
+    };
+    out.write_all(&Cookie::curls_file(
+        &cookies.iter().flat_map(with_plain_twin).collect::<Vec<_>>(),
+    ))
+}
+
+impl Cookie {
+    /// `cookies.txt` with one line for each, as curl writes it.
+    pub fn curls_file(cookies: &[Self]) -> Vec<u8> {
+        let boolean = |flag| if flag { "TRUE" } else { "FALSE" };
+        let mut text = String::from("# Netscape HTTP Cookie File\n");
+        // The format has no partitions, so a cookie that belongs under another site is left out.
+        for cookie in cookies.iter().filter(|cookie| cookie.is_first_party()) {
+            let Self { domain, path, name, value, .. } = cookie;
+            let prefix = if cookie.http_only { HTTP_ONLY } else { "" };
+            let (subdomains, secure) =
+                (boolean(cookie.covers_subdomains()), boolean(cookie.secure));
+            let expires = cookie.expires.max(0.0).ceil();
+            text += &format!(
+                "{prefix}{domain}\t{subdomains}\t{path}\t{secure}\t{expires}\t{name}\t{value}\n"
+            );
+        }
+        cookie::to_wire(&text)
     }
-    Ok(())
 }

@@ -1,30 +1,55 @@
 //! Turns a response into output: bytes, a file or a line of JSON.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use url::Url;
 
+use super::condition::TimeCondition;
+use super::names;
 use super::readable::ContentType;
+use super::write_out::{Transfer, WriteOut};
+use crate::disk;
+use crate::failure::Exit;
 use crate::http::{HeaderMap, Response, header};
 use crate::markdown::Scope;
 use crate::output::AtomicFile;
 use crate::page::Page;
-use crate::text::{Portion, address, one_line};
+use crate::text::{Portion, address};
 
-const LARGEST_HELD_BODY: usize = 64 << 20;
+pub const LARGEST_HELD_BODY: usize = 64 << 20;
 
-#[derive(Clone, Copy)]
 pub struct Presentation {
     pub json: bool,
     /// `-i` or `-I`.
     pub with_heads: bool,
-    /// `-f`.
-    pub without_error_bodies: bool,
+    pub error_bodies: ErrorBodies,
     pub markdown: Option<Scope>,
     pub portion: Portion,
+    pub condition: Option<TimeCondition>,
+    pub head_dump: Option<HeadDump>,
+    pub write_out: Option<WriteOut>,
+    /// Standard output is a terminal, and `-o -` hasn't asked for it.
+    pub refuses_binary: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ErrorBodies {
+    /// `-f`.
+    Dropped,
+    Printed,
+    /// `--fail-with-body`: printed, or saved if there is a file.
+    Saved,
+}
+
+/// `-D`.
+pub enum HeadDump {
+    Stdout,
+    File(File),
 }
 
 pub fn skipped(url: &Url, file: &Path) -> Page {
@@ -33,40 +58,91 @@ pub fn skipped(url: &Url, file: &Path) -> Page {
 }
 
 impl Presentation {
-    /// Sends the body to `file` if there is one, else to `page` or `print`.
-    pub fn deliver(
-        self,
-        response: Response,
+    /// Whether a saved file holds the body and nothing else.
+    pub fn is_verbatim(&self) -> bool {
+        !self.with_heads && self.markdown.is_none()
+    }
+
+    /// Where a URL's body goes under `--output-dir`.
+    pub(super) fn file_in(&self, folder: &Path, url: &Url) -> PathBuf {
+        let file = folder.join(names::file_for(url));
+        if self.markdown.is_some() { disk::beside(&file, "md") } else { file }
+    }
+
+    /// What `-w` has to say.
+    pub(super) fn facts(&self, transfer: &Transfer) -> String {
+        self.write_out.as_ref().map(|format| format.render(transfer)).unwrap_or_default()
+    }
+
+    /// Notes the response in `page`, and says whether its body is what was asked for.
+    pub(super) fn take_in(&self, response: &Response, page: &mut Page) -> bool {
+        page.final_url = None;
+        page.set_response(&response.verdict);
+        page.refuse_sign_in_page();
+        page.headers = self.json.then(|| joined(&response.head.headers));
+        self.is_wanted(response, page)
+    }
+
+    /// A 304 or a redirect that wasn't followed is no failure, and not the file either.
+    fn is_wanted(&self, response: &Response, page: &Page) -> bool {
+        page.failure.is_none() && response.verdict.status < 300 && !self.is_ruled_out(response)
+    }
+
+    fn is_ruled_out(&self, Response { head, .. }: &Response) -> bool {
+        head.status.is_success() && self.condition.is_some_and(|it| it.rules_out(head))
+    }
+
+    /// Sends the body of a response that was taken in to `file`, or else to `page` or `print`.
+    pub(super) fn deliver(
+        &self,
+        response: &mut Response,
         file: Option<AtomicFile>,
         page: &mut Page,
         mut print: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let (url, status) = (response.verdict.url.clone(), response.verdict.status);
-        page.set_response(&response.verdict);
-        page.refuse_sign_in_page();
-        page.headers = self.json.then(|| joined(&response.head.headers));
-
-        let is_error = page.failure.is_some();
-        let heads = if self.with_heads { heads(&response) } else { String::new() };
-        let wants_body = !is_error || !self.without_error_bodies;
-        let delivered = match file {
-            // A 304 or a redirect that wasn't followed is no failure, and not the file either.
-            Some(file) if !is_error && (status < 300 || self.with_heads) => {
-                self.save(&heads, response, file, page)
+        match &self.head_dump {
+            Some(HeadDump::Stdout) => print(response.heads().as_bytes())?,
+            Some(HeadDump::File(file)) => {
+                (&*file).write_all(response.heads().as_bytes()).context("--dump-header")?;
             }
-            _ if self.json && wants_body => self.embed(response, page),
+            None => {}
+        }
+        let exit = page.failure.as_ref().map(|failure| failure.exit);
+        let heads = if self.with_heads { response.heads() } else { String::new() };
+        let has_body = !self.is_ruled_out(response)
+            && (exit.is_none() || self.error_bodies != ErrorBodies::Dropped);
+        let is_saved = match exit {
+            None => self.is_wanted(response, page) || (self.with_heads && has_body),
+            Some(exit) => {
+                exit == Exit::HttpError
+                    && self.error_bodies == ErrorBodies::Saved
+                    && page.sign_in.is_none()
+            }
+        };
+        let mut print = |bytes: &[u8]| {
+            ensure!(
+                !self.refuses_binary || !bytes.contains(&0),
+                "the body is binary, and would garble the terminal; -o FILE saves it, -o - prints it"
+            );
+            print(bytes)
+        };
+        let delivered = match file {
+            Some(file) if is_saved => self.save(&heads, response, file, page),
+            _ if self.json && has_body => self.embed(response, page),
             None if !self.json => print(heads.as_bytes())
-                .and_then(|()| if wants_body { self.write(response, page, print) } else { Ok(()) }),
+                .and_then(|()| if has_body { self.write(response, page, print) } else { Ok(()) }),
             _ => Ok(()),
         };
         // What the server said matters more than the fate of its error page.
-        if is_error { Ok(()) } else { delivered.with_context(|| address::brief(&url)) }
+        delivered
+            .or_else(|error| exit.map(drop).ok_or(error))
+            .with_context(|| address::brief(&response.verdict.url))
     }
 
     fn save(
-        self,
+        &self,
         heads: &str,
-        response: Response,
+        response: &mut Response,
         mut file: AtomicFile,
         page: &mut Page,
     ) -> Result<()> {
@@ -78,8 +154,8 @@ impl Presentation {
 
     /// Streams the body to `write`, or gives it the Markdown.
     fn write(
-        self,
-        response: Response,
+        &self,
+        response: &mut Response,
         page: &mut Page,
         mut write: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
@@ -94,10 +170,10 @@ impl Presentation {
         write(markdown.as_bytes())
     }
 
-    fn embed(self, response: Response, page: &mut Page) -> Result<()> {
+    fn embed(&self, response: &mut Response, page: &mut Page) -> Result<()> {
         let (kind, bytes) = (
             ContentType::of(&response.head.headers),
-            response.body.into_start(LARGEST_HELD_BODY + 1)?,
+            response.body.read_start(LARGEST_HELD_BODY + 1)?,
         );
         let limit = LARGEST_HELD_BODY >> 20;
         ensure!(
@@ -116,20 +192,6 @@ impl Presentation {
         }
         Ok(())
     }
-}
-
-/// Every hop's status line and headers, as curl prints them.
-fn heads(response: &Response) -> String {
-    let mut text = String::new();
-    for head in response.hops.iter().chain([&response.head]) {
-        text += &format!("{:?} {}\r\n", head.version, head.status);
-        for (name, value) in &head.headers {
-            text +=
-                &format!("{name}: {}\r\n", one_line(&String::from_utf8_lossy(value.as_bytes())));
-        }
-        text += "\r\n";
-    }
-    text
 }
 
 fn joined(headers: &HeaderMap) -> BTreeMap<String, String> {

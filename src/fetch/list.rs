@@ -1,57 +1,39 @@
 //! Many URLs: sites side by side, each at its own pace.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::io::Write;
-use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use tempfile::SpooledTempFile;
-use url::Url;
 
-use super::deliver::{self, Presentation};
-use super::in_order::{self, InOrder};
-use super::lane::{Lane, ListedUrl};
-use super::names;
+use super::in_order;
+use super::lane::{Backlog, Lane, ListedUrl};
+use super::list_item::Items;
+pub use super::list_item::Options;
 use super::schedule::{Schedule, Urgency};
-use super::tally::Tally;
-use crate::disk;
-use crate::failure::{Exit, Failure, Reach};
-use crate::http::{Fetcher, Load, Progress, Response};
-use crate::output::{AtomicFile, Printer, interrupt};
+use super::urls::Entry;
+use crate::failure::Exit;
+use crate::http::{Fetcher, Progress};
+use crate::output::{self, Printer, interrupt};
 use crate::pace::{Origin, Reason, Site};
 use crate::page::Page;
 use crate::sync::Guarded;
 
 const TICK: Duration = Duration::from_millis(250);
 
-pub struct Options {
-    pub presentation: Presentation,
-    pub folder: Option<PathBuf>,
-    pub skip_existing: bool,
-    pub jobs: usize,
-}
-
 struct List {
-    fetcher: Fetcher,
-    options: Options,
-    printer: Printer,
+    items: Items,
     schedule: Schedule<Lane>,
-    tally: Mutex<Tally>,
-    bodies: Mutex<InOrder>,
-    /// Origins that are paused for signing the user out. No wait would mend that.
-    signed_out: Mutex<HashSet<Origin>>,
     /// An error that ends the whole list, such as a closed pipe.
     fatal: Mutex<Option<anyhow::Error>>,
 }
 
 pub fn run(
-    mut fetcher: Fetcher,
-    urls: Vec<Url>,
+    fetcher: Arc<Fetcher>,
+    entries: impl Iterator<Item = Result<Entry>> + Send + 'static,
     options: Options,
     printer: Printer,
 ) -> Result<Exit> {
@@ -59,109 +41,121 @@ pub fn run(
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
     }
-    let listener = printer.console.clone();
-    fetcher.gate = fetcher.gate.on_event(move |event| listener.event_under_progress(event));
-    let list = Arc::new(List {
-        fetcher,
-        options,
-        printer,
-        schedule: Schedule::new(),
-        tally: Mutex::new(Tally::new(urls.len())),
-        bodies: Mutex::new(InOrder::new()?),
-        signed_out: Mutex::default(),
-        fatal: Mutex::default(),
-    });
+    let items = Items::new(fetcher, options, printer)?;
+    let list = Arc::new(List { items, schedule: Schedule::new(), fatal: Mutex::default() });
     let interrupted = Arc::clone(&list);
     interrupt::on_interrupt(move || interrupted.keep_what_was_fetched());
 
-    list.plan(urls)?;
+    if list.items.options.is_streamed {
+        list.schedule.set_open(true);
+        let fed = Arc::clone(&list);
+        // It is never joined, since the pipe may outlast a fatal error.
+        thread::spawn(move || {
+            fed.stop_on_error(fed.plan(entries));
+            fed.schedule.set_open(false);
+        });
+    } else {
+        list.plan(entries)?;
+    }
     list.work_through();
     // A fatal error leaves bodies waiting for earlier ones that will never come.
-    let flushed = list.bodies.guard().flush();
-    list.fetcher.save_cookies()?;
+    let flushed = list.items.bodies.guard().flush();
+    list.items.fetcher.cookies.save()?;
     list.fatal.guard().take().map_or(flushed, Err)?;
-    let tally = list.tally.guard();
-    list.printer.console.note(&tally.conclusion());
+    interrupt::yield_to_interrupt();
+    let tally = list.items.tally.guard();
+    list.items.printer.console.note(&tally.conclusion());
     Ok(tally.exit)
 }
 
 impl List {
     /// Puts the URLs into lanes.
-    fn plan(&self, urls: Vec<Url>) -> Result<()> {
-        let mut groups: BTreeMap<(Site, bool), VecDeque<ListedUrl>> = BTreeMap::new();
-        for (index, url) in urls.into_iter().enumerate() {
-            if !self.skip(index, &url)? {
-                let is_exempt = self.fetcher.gate.policy().is_exempt(&url);
-                groups.entry((Site::of(&url), is_exempt)).or_default().push_back((index, url));
+    fn plan(&self, entries: impl Iterator<Item = Result<Entry>>) -> Result<()> {
+        let mut backlogs: HashMap<(Site, bool), Backlog> = HashMap::new();
+        let mut folders = HashSet::new();
+        for (index, entry) in entries.enumerate() {
+            let (place, url) = entry?;
+            self.items.tally.guard().total += 1;
+            let listed = match url {
+                Ok(url) => ListedUrl { index, url, place },
+                Err(error) => {
+                    self.items.report(index, &place, Page::failed(error), in_order::spool())?;
+                    continue;
+                }
+            };
+            let folder =
+                self.items.file_for(&listed.url).and_then(|it| Some(it.parent()?.to_owned()));
+            if let Some(folder) = folder.filter(|folder| folders.insert(folder.clone())) {
+                output::clear_abandoned_drafts(&folder);
+            }
+            if !self.items.skip(&listed)? {
+                let is_exempt = self.items.fetcher.gate.policy().is_exempt(&listed.url);
+                self.enqueue(
+                    backlogs.entry((Site::of(&listed.url), is_exempt)).or_default(),
+                    listed,
+                );
             }
         }
-        let mut groups: Vec<_> = groups.into_values().collect();
-        groups.sort_by_key(|entries| entries[0].0);
-        groups.into_iter().for_each(|entries| self.open_lanes(entries));
         Ok(())
     }
 
-    /// Says whether the URL is one to skip, and reports it if so.
-    fn skip(&self, index: usize, url: &Url) -> Result<bool> {
-        let file = self.options.skip_existing.then(|| self.file_for(url)).flatten();
-        let Some(file) = file.filter(|file| file.exists()) else { return Ok(false) };
-        self.report(index, deliver::skipped(url, &file), in_order::spool()).map(|()| true)
+    fn enqueue(&self, backlog: &Backlog, listed: ListedUrl) {
+        // Only an exempt host gets several requests at once.
+        let is_exempt = self.items.fetcher.gate.policy().is_exempt(&listed.url);
+        if backlog.push(listed, if is_exempt { self.items.options.jobs } else { 1 }) {
+            let mut tally = self.items.tally.guard();
+            let lane = Lane::new(tally.lane_ends.len(), backlog.clone());
+            tally.lane_ends.push(Instant::now());
+            drop(tally);
+            self.put_back(lane, Duration::ZERO, Duration::ZERO);
+            self.schedule.wake();
+        }
+    }
+
+    fn stop_on_error(&self, result: Result<()>) {
+        if let Err(error) = result {
+            self.fatal.guard().get_or_insert(error);
+            self.schedule.stop();
+        }
     }
 
     fn work_through(&self) {
-        let lanes = self.tally.guard().lane_ends.len();
+        let Options { jobs, is_streamed, .. } = self.items.options;
+        let workers =
+            if is_streamed { jobs } else { jobs.min(self.items.tally.guard().lane_ends.len()) };
         let (working, all_done) = mpsc::channel::<()>();
         thread::scope(|scope| {
-            for _ in 0..self.options.jobs.min(lanes) {
+            for _ in 0..workers {
                 let working = working.clone();
                 scope.spawn(move || {
-                    self.schedule.serve(|lane| {
-                        if let Err(error) = self.advance(lane) {
-                            self.fatal.guard().get_or_insert(error);
-                            self.schedule.stop();
-                        }
-                    });
+                    self.schedule.serve(|lane| self.stop_on_error(self.advance(lane)));
                     drop(working);
                 });
             }
             drop(working);
             let mut next_save = Instant::now();
             while all_done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                if self.printer.console.is_live() {
-                    self.printer.console.draw(&[self.tally.guard().line()]);
+                if self.items.printer.console.is_live() {
+                    self.items.printer.console.draw(&[self.items.tally.guard().line()]);
                 }
                 let now = Instant::now();
                 if now >= next_save {
                     // A failure comes up again at the last save. However large the jar grows,
                     // saving takes a small share of the time.
-                    let _ = self.fetcher.save_cookies();
+                    let _ = self.items.fetcher.cookies.save();
                     next_save = now + now.elapsed() * 50;
                 }
             }
         });
     }
 
-    fn open_lanes(&self, entries: VecDeque<ListedUrl>) {
-        let Some((_, first)) = entries.front() else { return };
-        // Only an exempt host gets several requests at once.
-        let is_exempt = self.fetcher.gate.policy().is_exempt(first);
-        let count = if is_exempt { self.options.jobs.min(entries.len()) } else { 1 };
-        let mut tally = self.tally.guard();
-        let ids = tally.lane_ends.len()..tally.lane_ends.len() + count;
-        tally.lane_ends.resize(ids.end, Instant::now());
-        drop(tally);
-        for lane in Lane::sharing(entries, ids) {
-            self.put_back(lane, Duration::ZERO, Duration::ZERO);
-        }
-    }
-
     /// Schedules the lane for `look_in` from now. Its next load is about `wait` away.
     fn put_back(&self, lane: Lane, look_in: Duration, wait: Duration) {
-        let policy = self.fetcher.gate.policy();
-        let gaps =
-            lane.peek(|url, later| wait + policy.usual_gap(url).saturating_mul(later as u32));
+        let policy = self.items.fetcher.gate.policy();
+        let gaps = lane
+            .peek_or_end(|url, later| wait + policy.usual_gap(url).saturating_mul(later as u32));
         let now = Instant::now();
-        self.tally.guard().lane_ends[lane.id] =
+        self.items.tally.guard().lane_ends[lane.id] =
             gaps.and_then(|g| now.checked_add(g)).unwrap_or(now);
         if gaps.is_some() {
             let urgency = if lane.held.is_some() { Urgency::Queued } else { Urgency::Resting };
@@ -171,100 +165,54 @@ impl List {
 
     /// Takes the lane's next URL as far as the gate allows. An error ends the whole list.
     fn advance(&self, mut lane: Lane) -> Result<()> {
-        let Some(((index, url), load)) = lane.take() else { return Ok(()) };
+        let mut rest = (Duration::ZERO, Duration::ZERO);
         // An earlier line may have been the same URL.
-        if load.is_some() || !self.skip(index, &url)? {
-            let mut page = Page { waited_ms: Some(0), ..Page::of(&url) };
-            let progress = load.map_or_else(|| self.begin(&url), Ok).and_then(|mut load| {
-                let progress = load.advance(&self.fetcher, || ());
-                page.add_wait(load.waited());
-                Ok((progress?, load))
-            });
-            let mut body = in_order::spool();
-            let delivered = match progress {
-                Ok((Progress::Held(wait), load)) => {
+        if let Some((listed, mut load)) = lane.take()
+            && (load.is_some() || !self.items.skip(&listed)?)
+        {
+            let (mut page, mut body) = (Page::of(&listed.url), in_order::spool());
+            match (self.items.step(&listed.url, &mut load, &mut page, &mut body), load) {
+                (Ok(Progress::Held(wait)), Some(load)) => {
                     if wait.is_new && matches!(wait.reason, Reason::Deadline(_) | Reason::Budget(_))
                     {
                         // A pause belongs to one origin, so the site's others get lanes of their own.
-                        self.open_lanes(lane.keep_only(&Origin::of(&url)));
+                        let (others, backlog) =
+                            (lane.keep_only(&Origin::of(&listed.url)), Backlog::default());
+                        others.into_iter().for_each(|other| self.enqueue(&backlog, other));
                     }
-                    lane.held = Some(((index, url), load));
-                    self.put_back(lane, wait.poll_in, wait.remaining);
-                    return Ok(());
+                    (lane.held, rest) = (Some((listed, load)), (wait.poll_in, wait.remaining));
                 }
-                Ok((Progress::Done(response), _)) => {
-                    self.deliver(&url, *response, &mut page, &mut body)
+                (Ok(Progress::Retrying(delay, why)), Some(load)) => {
+                    self.items.printer.console.retrying(delay, &format!("{}: {why}", listed.place));
+                    (lane.held, rest) = (Some((listed, load)), (delay, delay));
                 }
-                Err(error) => Err(error),
-            };
-            page.fail_if(delivered);
-            if page.sign_in.is_some() && page.retry_at.is_some() {
-                self.signed_out.guard().insert(Origin::of(&url));
+                (ended, load) => {
+                    self.items.conclude(&listed, ended, load.as_deref(), page, body)?
+                }
             }
-            self.report(index, page, body)?;
         }
-        self.put_back(lane, Duration::ZERO, Duration::ZERO);
+        self.put_back(lane, rest.0, rest.1);
         Ok(())
-    }
-
-    fn begin(&self, url: &Url) -> Result<Box<Load>> {
-        let origin = Origin::of(url);
-        if self.signed_out.guard().contains(&origin) {
-            return Err(Failure::unsent_when_signed_out(&origin).into());
-        }
-        // A file that can't be written shouldn't cost the site a load.
-        self.file_for(url).map_or(Ok(()), |file| AtomicFile::prepare_folder(&file))?;
-        Load::new(&self.fetcher, url).map(Box::new)
-    }
-
-    fn file_for(&self, url: &Url) -> Option<PathBuf> {
-        let file = self.options.folder.as_ref()?.join(names::file_for(url));
-        Some(if self.options.presentation.markdown.is_some() {
-            disk::beside(&file, "md")
-        } else {
-            file
-        })
-    }
-
-    fn deliver(
-        &self,
-        url: &Url,
-        response: Response,
-        page: &mut Page,
-        body: &mut SpooledTempFile,
-    ) -> Result<()> {
-        let file = self.file_for(url).map(|file| AtomicFile::create(&file)).transpose()?;
-        let hold = |bytes: &[u8]| body.write_all(bytes).context("cannot hold the body");
-        self.options.presentation.deliver(response, file, page, hold)
-    }
-
-    /// Counts and prints a URL's end. An error ends the whole list.
-    fn report(&self, index: usize, page: Page, body: SpooledTempFile) -> Result<()> {
-        if let Some(fatal) = page.failure.as_ref().filter(|failure| failure.reach == Reach::All) {
-            return Err(Failure::clone(fatal).into());
-        }
-        self.tally.guard().count(&page);
-        let is_whole = self.printer.print(page)? != Exit::Failed;
-        if self.printer.json || self.options.folder.is_some() {
-            return Ok(());
-        }
-        let body = if is_whole { body } else { in_order::spool() };
-        self.printer.console.suspended(|| self.bodies.guard().put(index, body))
     }
 
     fn keep_what_was_fetched(self: Arc<Self>) {
         self.schedule.stop();
-        self.printer.console.clear();
-        if let Err(error) = self.fetcher.save_cookies() {
-            self.printer.console.error(&format!("{error:#}"));
+        self.items.printer.console.clear();
+        if let Err(error) = self.items.fetcher.cookies.save() {
+            self.items.printer.console.error(&format!("{error:#}"));
         }
         // A reader that has stopped reading must not keep Ctrl-C from working.
         let (flushed, wait) = mpsc::channel();
+        let list = Arc::clone(&self);
         thread::spawn(move || {
-            let mut bodies = self.bodies.guard();
+            let mut bodies = list.items.bodies.guard();
             let _ = flushed.send(bodies.flush());
             std::mem::forget(bodies);
         });
         let _ = wait.recv_timeout(Duration::from_secs(2));
+        self.items
+            .printer
+            .console
+            .note(&format!("interrupted: {}", self.items.tally.guard().conclusion()));
     }
 }

@@ -25,6 +25,7 @@ struct State<T> {
     in_hand: usize,
     /// Waking is a system call, which is worth skipping when nobody sleeps.
     sleepers: usize,
+    is_open: bool,
     stopped: bool,
 }
 
@@ -35,13 +36,14 @@ impl<T> Schedule<T> {
             added: 0,
             in_hand: 0,
             sleepers: 0,
+            is_open: false,
             stopped: false,
         };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
-    /// Only for before `serve`, or from its `work`, whose thread is about to look for more. So
-    /// nobody needs waking.
+    /// From `serve`'s `work`, the thread is about to look for more, so nobody needs waking. Any
+    /// other caller follows it with [`Self::wake`].
     pub fn add(&self, item: T, delay: Duration, urgency: Urgency) {
         let mut state = self.state.guard();
         state.added += 1;
@@ -60,6 +62,16 @@ impl<T> Schedule<T> {
         self.changed.notify_all();
     }
 
+    pub fn wake(&self) {
+        self.changed.notify_one();
+    }
+
+    /// While it is open, `serve` waits for more when it has nothing left.
+    pub fn set_open(&self, is_open: bool) {
+        self.state.guard().is_open = is_open;
+        self.changed.notify_all();
+    }
+
     pub fn stop(&self) {
         self.state.guard().stopped = true;
         self.changed.notify_all();
@@ -71,7 +83,7 @@ impl<T> Schedule<T> {
             let first_due =
                 |items: &BTreeMap<(Instant, u64), T>| items.keys().next().map(|key| key.0);
             let soonest = state.waiting.iter().filter_map(first_due).min();
-            if state.stopped || (soonest.is_none() && state.in_hand == 0) {
+            if state.stopped || (soonest.is_none() && state.in_hand == 0 && !state.is_open) {
                 return None;
             }
             let ready = state

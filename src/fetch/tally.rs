@@ -7,7 +7,8 @@ use crate::page::Page;
 use crate::text::duration::show;
 
 pub struct Tally {
-    total: usize,
+    /// So far, if the list comes from a pipe.
+    pub total: usize,
     started: Instant,
     fetched: usize,
     skipped: usize,
@@ -20,9 +21,9 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn new(total: usize) -> Self {
+    pub fn new() -> Self {
         Self {
-            total,
+            total: 0,
             started: Instant::now(),
             fetched: 0,
             skipped: 0,
@@ -44,8 +45,12 @@ impl Tally {
         }
     }
 
+    fn done(&self) -> usize {
+        self.fetched + self.skipped + self.failed + self.redirected
+    }
+
     pub fn line(&self) -> String {
-        let done = self.fetched + self.skipped + self.failed + self.redirected;
+        let done = self.done();
         let last_end = self.lane_ends.iter().max().copied().unwrap_or(self.started);
         let mut left = last_end.saturating_duration_since(Instant::now());
         if left.is_zero() && self.fetched > 0 {
@@ -65,8 +70,10 @@ impl Tally {
         } else {
             String::new()
         };
+        let left = self.total - self.done();
+        let left = if left > 0 { format!(", {left} left") } else { String::new() };
         format!(
-            "{fetched} fetched, {skipped} skipped, {failed} failed{redirected} in {}",
+            "{fetched} fetched, {skipped} skipped, {failed} failed{redirected}{left} in {}",
             show(self.started.elapsed())
         )
     }

@@ -1,79 +1,139 @@
 //! One exchange with a server, on ureq.
 
-use std::io;
-use std::net::SocketAddr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
-use ureq::config::{AutoHeaderValue, Config};
+use anyhow::{Context, Result};
+use ureq::config::{AutoHeaderValue, Config, IpFamily};
 use ureq::http::{self, HeaderMap, Method, Uri};
-use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{
-    ConnectProxyConnector, Connector, NextTimeout, SocksConnector, TcpConnector,
-};
-use ureq::{Agent, Proxy};
+use ureq::unversioned::transport::{ConnectProxyConnector, Connector, SocksConnector};
+use ureq::{Agent, Proxy, SendBody};
 use url::{Position, Url};
 
-use super::early::HearEarlyAnswers;
+use super::body::Body;
+use super::head::Head;
 use super::request::Request;
-use super::reuse::{StaleConnection, WatchReuse};
-use super::tls::TlsConnector;
+use super::trace::{self, Trace};
+use super::trouble::Timeouts;
 use super::trust::Trust;
-use crate::net::{Network, Pin, Proxies};
-use crate::text::{address, duration};
+use super::wire::{
+    HearEarlyAnswers, Interpret, PinnedResolver, RaceAddresses, StaleConnection, TlsConnector,
+    WatchReuse,
+};
+use crate::net::{Network, Proxies};
+use crate::text::address;
 
-const LARGEST_HEAD: usize = 64 << 10;
 /// ureq fills its buffers with zeros, so their size is much of the cost of a small fetch.
-const INPUT_BUFFER: usize = LARGEST_HEAD + 1024;
+const INPUT_BUFFER: usize = 64 << 10;
 const OUTPUT_BUFFER: usize = 16 << 10;
-/// Below the usual limit of 256 open files, with room for the workers' own.
-const IDLE_CONNECTIONS: usize = 100;
+
+#[derive(Clone)]
+pub struct ClientOptions {
+    pub trust: Trust,
+    pub timeouts: Timeouts,
+    pub family: IpFamily,
+    /// Header names as the user typed them.
+    pub spellings: Vec<String>,
+    pub idle_connections: usize,
+}
+
+impl ClientOptions {
+    pub fn new(trust: Trust, timeouts: Timeouts) -> Self {
+        Self { trust, timeouts, family: IpFamily::Any, spellings: Vec::new(), idle_connections: 1 }
+    }
+}
 
 pub struct Client {
     agent: Agent,
     proxies: Proxies,
-    timeout: Duration,
+    timeouts: Timeouts,
+}
+
+/// A response whose status line could be read.
+pub struct Answer {
+    pub head: Head,
+    /// An error if the head was cut short, too large, or unclear on where the body ends.
+    pub body: Result<Body>,
+    pub trace: Trace,
 }
 
 impl Client {
-    pub fn new(network: &Network, trust: Trust, timeout: Duration) -> Self {
+    pub fn new(network: &Network, options: ClientOptions) -> Self {
+        let ClientOptions { trust, timeouts, family, spellings, idle_connections } = options;
         let config = Config::builder()
             .http_status_as_error(false)
             // The redirect loop is ours, since each hop must meet the gate and the jar.
             .max_redirects(0)
             .allow_non_standard_methods(true)
             .proxy(None)
+            .ip_family(family)
             .user_agent(AutoHeaderValue::None)
             .accept(AutoHeaderValue::None)
-            .timeout_resolve(Some(timeout))
-            .timeout_connect(Some(timeout))
-            .timeout_per_read(Some(timeout))
-            .timeout_per_write(Some(timeout))
-            .max_response_header_size(LARGEST_HEAD)
+            .timeout_resolve(Some(timeouts.connect))
+            .timeout_connect(Some(timeouts.connect))
+            .timeout_per_read(Some(timeouts.silence))
+            .timeout_per_write(Some(timeouts.silence))
             .input_buffer_size(INPUT_BUFFER)
             .output_buffer_size(OUTPUT_BUFFER)
-            .max_idle_connections(IDLE_CONNECTIONS)
-            .max_idle_connections_per_host(IDLE_CONNECTIONS)
+            .max_idle_connections(idle_connections)
+            .max_idle_connections_per_host(idle_connections)
             .max_idle_age(Duration::from_secs(60))
             .build();
         let connector =
             ().chain(SocksConnector::default())
                 .chain(ConnectProxyConnector::default())
-                .chain(TcpConnector::default())
+                .chain(RaceAddresses)
                 .chain(HearEarlyAnswers)
                 .chain(TlsConnector::new(trust))
-                .chain(WatchReuse);
+                .chain(WatchReuse)
+                .chain(Interpret { spellings: spellings.into() });
         let agent = Agent::with_parts(config, connector, PinnedResolver(network.pins.clone()));
-        Self { agent, proxies: network.proxies.clone(), timeout }
+        Self { agent, proxies: network.proxies.clone(), timeouts }
     }
 
-    /// Sends a request, and returns when its response headers are in. `None` if it went over a kept
-    /// connection that the server had closed, and is safe to send again.
+    /// Sends a request of the try that `began` then, and returns when its response headers are in.
+    /// `None` if it went over a kept connection that the server had closed, and is safe to send again.
     pub(super) fn send(
         &self,
         request: &Request,
         headers: HeaderMap,
-    ) -> Result<Option<http::Response<ureq::Body>>> {
+        began: Instant,
+    ) -> Result<Option<Answer>> {
+        let Request { url, template } = request;
+        let (message, proxy) = (self.message(request, headers, began)?, self.proxies.for_url(url));
+        let expects_body = [Method::POST, Method::PUT, Method::PATCH].contains(&template.method);
+        let payload = template.body.as_ref().map(|payload| payload.open()).transpose()?;
+        trace::note(|trace| trace.has_proxy = proxy.is_some());
+        let sent = match payload {
+            Some(payload) => self.agent.run(message.map(|()| SendBody::from_owned_reader(payload))),
+            None if expects_body => self.agent.run(message.map(|()| "")),
+            None => self.agent.run(message),
+        };
+        let mut trace = trace::take();
+        let is_stale =
+            matches!(&sent, Err(ureq::Error::Other(error)) if error.is::<StaleConnection>());
+        if is_stale && template.method.is_idempotent() {
+            return Ok(None);
+        }
+        let sent = sent.map_err(|error| match proxy {
+            Some(proxy) => {
+                let (host, port) = (address::host(proxy), Proxies::port(proxy));
+                self.timeouts.explain(error).context(format!("through the proxy {host}:{port}"))
+            }
+            None => self.timeouts.explain(error),
+        });
+        let Some(head) = trace.head.take() else {
+            return Err(sent.err().context("no answer came")?);
+        };
+        let body = sent.map(|response| Body::new(response.into_body(), &head, url, self.timeouts));
+        Ok(Some(Answer { head, body, trace }))
+    }
+
+    fn message(
+        &self,
+        request: &Request,
+        headers: HeaderMap,
+        began: Instant,
+    ) -> Result<http::Request<()>> {
         let Request { url, template } = request;
         let mut message = http::Request::new(());
         *message.method_mut() = template.method.clone();
@@ -85,33 +145,15 @@ impl Client {
         if room > OUTPUT_BUFFER {
             message = self.agent.configure_request(message).output_buffer_size(room).build();
         }
-        let proxy = self.proxies.for_url(url);
-        if let Some(proxy) = proxy {
+        if let Some(left) = self.timeouts.left_since(began) {
+            message = self.agent.configure_request(message).timeout_global(Some(left)).build();
+        }
+        if let Some(proxy) = self.proxies.for_url(url) {
             let (authority, port) = (&proxy[..Position::AfterHost], Proxies::port(proxy));
             let through = Proxy::new(&format!("{authority}:{port}"))?;
             message = self.agent.configure_request(message).proxy(Some(through)).build();
         }
-        let expects_body = [Method::POST, Method::PUT, Method::PATCH].contains(&template.method);
-        let sent = match template.body.as_deref().or(expects_body.then_some(&[])) {
-            Some(body) => self.agent.run(message.map(|()| body)),
-            None => self.agent.run(message),
-        };
-        let is_stale =
-            matches!(&sent, Err(ureq::Error::Other(error)) if error.is::<StaleConnection>());
-        if is_stale && template.method.is_idempotent() {
-            return Ok(None);
-        }
-        sent.map(Some).map_err(|error| match proxy {
-            Some(proxy) => {
-                let (host, port) = (address::host(proxy), Proxies::port(proxy));
-                explain(error, self.timeout).context(format!("through the proxy {host}:{port}"))
-            }
-            None => explain(error, self.timeout),
-        })
-    }
-
-    pub(super) fn timeout(&self) -> Duration {
-        self.timeout
+        Ok(message)
     }
 }
 
@@ -124,52 +166,4 @@ fn wire_uri(url: &Url) -> Result<Uri> {
         REFUSED,
     );
     Ok(format!("{}://{host}{rest}", url.scheme()).parse()?)
-}
-
-/// Says what went wrong in the user's terms.
-pub(super) fn explain(error: ureq::Error, timeout: Duration) -> anyhow::Error {
-    use ureq::{Error, Timeout};
-    let timeout = duration::show(timeout);
-    match error {
-        Error::Timeout(Timeout::Resolve | Timeout::Connect) => {
-            anyhow!("timed out: no connection after {timeout}")
-        }
-        Error::Timeout(_) => anyhow!("timed out: the server was silent for {timeout}"),
-        Error::LargeResponseHeader(..) => {
-            anyhow!("the response headers are larger than the limit of {} KiB", LARGEST_HEAD >> 10)
-        }
-        Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-            anyhow!("the response was cut short")
-        }
-        Error::Io(error) => error.into(),
-        Error::Other(error) => anyhow!(error),
-        other => other.into(),
-    }
-}
-
-#[derive(Debug)]
-struct PinnedResolver(Vec<Pin>);
-
-impl Resolver for PinnedResolver {
-    fn resolve(
-        &self,
-        uri: &Uri,
-        config: &Config,
-        timeout: NextTimeout,
-    ) -> Result<ResolvedSocketAddrs, ureq::Error> {
-        let host = uri.host().unwrap_or_default();
-        let port =
-            uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 });
-        let literal = crate::pace::ip_of(host).map(|ip| vec![ip]);
-        let pinned = Pin::by_precedence(&self.0).find(|pin| pin.matches(host, port));
-        // An address needs no lookup, and so no thread to time one.
-        let Some(addresses) = pinned.map(|pin| &pin.addresses).or(literal.as_ref()) else {
-            return DefaultResolver::default().resolve(uri, config, timeout);
-        };
-        let mut resolved = self.empty();
-        for address in addresses.iter().take(16) {
-            resolved.push(SocketAddr::new(*address, port));
-        }
-        Ok(resolved)
-    }
 }

@@ -1,13 +1,12 @@
 //! What to send, and what of it follows a redirect.
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result, bail, ensure};
 use base64::Engine;
 use ureq::http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use ureq::http::{Method, StatusCode};
 use url::Url;
 
+use super::payload::Payload;
 use crate::cookies::Cookie;
 use crate::pace::Origin;
 use crate::text::address;
@@ -18,12 +17,14 @@ pub const USER_AGENT: &str = concat!("harnery/", env!("CARGO_PKG_VERSION"));
 const OFFERABLE: [&str; 3] = ["gzip", "br", "identity"];
 
 /// Any other header may hold a secret, so only these follow a redirect to another origin.
-const HARMLESS: [HeaderName; 8] = [
+pub const HARMLESS: [HeaderName; 10] = [
     header::ACCEPT,
     header::ACCEPT_ENCODING,
     header::ACCEPT_LANGUAGE,
     header::CACHE_CONTROL,
     header::CONTENT_TYPE,
+    header::IF_MODIFIED_SINCE,
+    header::IF_UNMODIFIED_SINCE,
     header::RANGE,
     header::REFERER,
     header::USER_AGENT,
@@ -34,7 +35,7 @@ const HARMLESS: [HeaderName; 8] = [
 pub struct Template {
     pub method: Method,
     pub headers: HeaderMap,
-    pub body: Option<Arc<[u8]>>,
+    pub body: Option<Payload>,
 }
 
 /// Reads curl's `-H`: `Name: value`, `Name;` for an empty value, or `Name:` to send none.
@@ -67,9 +68,17 @@ impl Template {
         ])
     }
 
+    /// What of it may go to another origin than the one that the user named.
+    pub fn without_secrets(&self) -> Self {
+        let harmless = self.headers.iter().filter(|(name, _)| HARMLESS.contains(name));
+        let headers = harmless.map(|(name, value)| (name.clone(), value.clone())).collect();
+        Self { headers, ..self.clone() }
+    }
+
     /// Drops what a browser's copied headers promise and this client can't keep.
     pub fn drop_false_promises(&mut self) -> Result<()> {
         self.headers.remove(header::CONTENT_LENGTH);
+        self.headers.remove(header::EXPECT);
         if let Some(offer) = self.headers.get_mut(header::ACCEPT_ENCODING) {
             let offered = String::from_utf8_lossy(offer.as_bytes()).to_lowercase();
             let known =
@@ -91,25 +100,25 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(url: &Url, mut template: Template) -> Result<Self> {
+    /// The user's own `Authorization` comes first, then a password in the URL, then `from_netrc`.
+    pub fn new(url: &Url, mut template: Template, from_netrc: Option<String>) -> Result<Self> {
         ensure!(
             address::is_web(url),
             "only http and https URLs can be fetched, not {}:",
             url.scheme()
         );
-        if let Some((user, password)) = address::credentials(url) {
-            let basic = basic_auth(format!("{user}:{password}").as_bytes())?;
+        let from_url = address::credentials(url).map(|(user, word)| format!("{user}:{word}"));
+        if let Some(credentials) = from_netrc.filter(|_| url.password().is_none()).or(from_url) {
+            let basic = basic_auth(credentials.as_bytes())?;
             template.headers.entry(header::AUTHORIZATION).or_insert(basic);
         }
         Ok(Self { url: address::without_credentials(url), template })
     }
 
-    /// The request that follows a redirect, by the rules of browsers.
-    pub fn redirected(&self, status: StatusCode, location: &HeaderValue) -> Result<Self> {
-        let location =
-            percent_encoding::percent_encode(location.as_bytes(), percent_encoding::CONTROLS);
-        let url = self.url.join(&location.to_string()).context("it redirects to a bad URL")?;
-        let mut next = self.template.clone();
+    /// What to send to the URL that this is redirected to, by the rules of browsers.
+    pub fn redirected(&self, status: StatusCode, to: &Url) -> Template {
+        let stays = Origin::of(to) == Origin::of(&self.url);
+        let mut next = if stays { self.template.clone() } else { self.template.without_secrets() };
         let becomes_get = match status.as_u16() {
             301 | 302 => next.method == Method::POST,
             303 => next.method != Method::HEAD,
@@ -118,12 +127,9 @@ impl Request {
         if becomes_get {
             (next.method, next.body) = (Method::GET, None);
             next.headers.remove(header::CONTENT_TYPE);
+            next.headers.remove(header::TRANSFER_ENCODING);
         }
-        if Origin::of(&url) != Origin::of(&self.url) {
-            let harmless = next.headers.iter().filter(|(name, _)| HARMLESS.contains(name));
-            next.headers = harmless.map(|(name, value)| (name.clone(), value.clone())).collect();
-        }
-        Self::new(&url, next).context("refused its redirect")
+        next
     }
 
     /// Stops sending the user's own version of cookies that the server has just set.
@@ -141,6 +147,10 @@ impl Request {
         let pairs: Vec<_> = from_jar.iter().filter(is_free).map(Cookie::pair).collect();
         let mut headers = self.template.headers.clone();
         set_cookie_header(&mut headers, &[pairs, given].concat())?;
+        let length = self.template.body.as_ref().and_then(Payload::length);
+        if let Some(length) = length.filter(|_| !headers.contains_key(header::TRANSFER_ENCODING)) {
+            headers.insert(header::CONTENT_LENGTH, length.into());
+        }
         Ok(headers)
     }
 

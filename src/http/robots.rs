@@ -1,14 +1,14 @@
 //! Lends the gate a way to fetch robots.txt.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use ureq::http::{Method, header};
 use url::Url;
 
-use super::body::Body;
-use super::client::Client;
+use super::client::{Answer, Client, ClientOptions};
 use super::request::{Request, Template, USER_AGENT};
+use super::trouble::Timeouts;
 use super::trust::Trust;
 use crate::net::Network;
 use crate::pace::{LARGEST_ROBOTS_FILE, RobotsResponse, RobotsSource};
@@ -16,15 +16,14 @@ use crate::text::input;
 
 pub struct RobotsClient {
     pub network: Network,
-    pub trust: Trust,
-    pub timeout: Duration,
+    pub options: ClientOptions,
 }
 
 impl RobotsClient {
     /// For a command that has no `--cacert`.
     pub fn on(network: &Network, timeout: Duration) -> Self {
         let trust = if network.insecure { Trust::Anyone } else { Trust::System };
-        Self { network: network.clone(), trust, timeout }
+        Self { network: network.clone(), options: ClientOptions::new(trust, Timeouts::of(timeout)) }
     }
 }
 
@@ -36,15 +35,13 @@ impl RobotsSource for RobotsClient {
     fn get(&self, url: &Url) -> Result<RobotsResponse> {
         let mut headers = Template::default_headers();
         headers.insert(header::USER_AGENT, self.user_agent().as_bytes().try_into()?);
-        let request = Request::new(url, Template { method: Method::GET, headers, body: None })?;
-        let client = Client::new(&self.network, self.trust.clone(), self.timeout);
-        let response =
-            client.send(&request, request.headers_with(&[])?)?.context("no answer came")?;
-        let (head, wire) = response.into_parts();
+        let template = Template { method: Method::GET, headers: headers.clone(), body: None };
+        let client = Client::new(&self.network, self.options.clone());
+        let sent = client.send(&Request::new(url, template, None)?, headers, Instant::now())?;
+        let Answer { head, body, .. } = sent.context("no answer came")?;
         let mut bytes = Vec::new();
         if head.status.is_success() {
-            bytes =
-                Body::new(wire, &head.headers, self.timeout).into_start(LARGEST_ROBOTS_FILE + 1)?;
+            bytes = body?.read_start(LARGEST_ROBOTS_FILE + 1)?;
         }
         if bytes.len() > LARGEST_ROBOTS_FILE {
             // Half a line could forbid, or allow, more than the whole.

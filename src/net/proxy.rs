@@ -9,6 +9,8 @@ use crate::pace::ip_of;
 use crate::text::{address, is_under};
 
 const SCHEMES: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
+/// curl's, for every kind but an HTTPS proxy.
+const DEFAULT_PORT: u16 = 1080;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Proxies {
@@ -35,13 +37,17 @@ impl Proxies {
         // A CGI script gets HTTP_PROXY from its client's `Proxy` header.
         let in_cgi = variable("REQUEST_METHOD").is_some();
         let (_, bypass) = first_set(&["no_proxy", "NO_PROXY"]).unwrap_or_default();
-        let bypass =
-            bypass.split([',', ' ']).map(|entry| entry.trim_start_matches("*.").trim_matches('.'));
         Ok(Self {
             http: proxy(if in_cgi { &["http_proxy"] } else { &["http_proxy", "HTTP_PROXY"] })?,
             https: proxy(&["https_proxy", "HTTPS_PROXY"])?,
-            bypass: bypass.filter(|entry| !entry.is_empty()).map(str::to_lowercase).collect(),
+            bypass: Self::parse_bypass(&bypass),
         })
+    }
+
+    pub fn parse_bypass(list: &str) -> Vec<String> {
+        let entries =
+            list.split([',', ' ']).map(|it| it.trim_start_matches("*.").trim_matches('.'));
+        entries.filter(|entry| !entry.is_empty()).map(str::to_lowercase).collect()
     }
 
     pub fn for_url(&self, url: &Url) -> Option<&Url> {
@@ -59,15 +65,21 @@ impl Proxies {
 
     /// With the port that the proxy's scheme implies.
     pub fn port(proxy: &Url) -> u16 {
-        proxy.port_or_known_default().unwrap_or(1080)
+        proxy.port_or_known_default().unwrap_or(DEFAULT_PORT)
     }
 }
 
 fn parse(text: &str) -> Result<Url> {
     let text = text.trim();
-    let url =
-        Url::parse(&if text.contains("://") { text.into() } else { format!("http://{text}") });
-    let url = url.with_context(|| format!("bad proxy '{}'", address::brief_text(text)))?;
+    let (scheme, rest) = text.split_once("://").unwrap_or(("http", text));
+    let scheme = if scheme.eq_ignore_ascii_case("socks") { "socks4" } else { scheme };
+    let url = Url::parse(&format!("{scheme}://{rest}"));
+    let mut url = url.with_context(|| format!("bad proxy '{}'", address::brief_text(text)))?;
+    // An http URL forgets whether `:80` was typed. One of an unknown scheme doesn't.
+    let has_port = Url::parse(&format!("proxy://{rest}")).is_ok_and(|url| url.port().is_some());
+    if url.scheme() == "http" && !has_port {
+        let _ = url.set_port(Some(DEFAULT_PORT));
+    }
     ensure!(SCHEMES.contains(&url.scheme()), "a proxy's scheme is one of {}", SCHEMES.join(", "));
     ensure!(!address::host(&url).is_empty(), "the proxy has no host");
     Ok(url)
@@ -105,6 +117,20 @@ mod tests {
                 == [true; 4]
         );
         assert!(["http://nota.com", "http://11.1.1.1"].map(direct) == [false; 2]);
+    }
+
+    #[test]
+    fn what_is_left_out_is_filled_in_as_by_curl() {
+        for (text, scheme, port) in [
+            ("p", "http", 1080),
+            ("http://u:1@p/", "http", 1080),
+            ("p:80", "http", 80),
+            ("https://p", "https", 443),
+            ("socks://p", "socks4", 1080),
+        ] {
+            let proxy = parse(text).unwrap();
+            assert_eq!((proxy.scheme(), Proxies::port(&proxy)), (scheme, port));
+        }
     }
 
     #[test]

@@ -2,9 +2,10 @@
 
 use std::env;
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 use std::time::Duration;
 
+use super::interrupt::on_interrupt;
 use crate::pace::{Event, Pause, Reason, Trigger, Wait};
 use crate::sync::Guarded;
 use crate::text::duration::show;
@@ -19,6 +20,18 @@ pub struct Console {
     live: bool,
     /// How many lines the live area has now.
     drawn: Arc<Mutex<usize>>,
+}
+
+/// What to say if the process is interrupted now.
+static ADVICE: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Keeps a piece of advice in force until it is dropped.
+pub struct Advice(());
+
+impl Drop for Advice {
+    fn drop(&mut self) {
+        ADVICE.guard().pop();
+    }
 }
 
 impl Console {
@@ -44,6 +57,25 @@ impl Console {
         if !self.quiet {
             self.line("harnery:", message);
         }
+    }
+
+    /// A line as it is, even under `-q`.
+    pub fn trace(&self, line: &str) {
+        self.replace_live_area(&format!("{}\n", one_line(line)), 0);
+    }
+
+    pub fn retrying(&self, delay: Duration, why: &str) {
+        self.note(&format!("{why}; trying again in {}", show(delay)));
+    }
+
+    pub fn if_interrupted(&self, advice: String) -> Advice {
+        static LISTENING: Once = Once::new();
+        let console = self.clone();
+        LISTENING.call_once(|| {
+            on_interrupt(move || ADVICE.guard().iter().for_each(|advice| console.warn(advice)));
+        });
+        ADVICE.guard().push(advice);
+        Advice(())
     }
 
     pub fn event(&self, event: &Event) {

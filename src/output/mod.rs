@@ -2,12 +2,16 @@
 
 mod atomic_file;
 mod console;
+mod draft;
 pub mod interrupt;
+mod password;
 mod printer;
 mod stdout;
 pub mod table;
 
 pub use atomic_file::AtomicFile;
 pub use console::Console;
+pub use draft::clear_abandoned_drafts;
+pub use password::ask_password;
 pub use printer::Printer;
 pub use stdout::{print, print_json, raw_stdout};

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 
 use anyhow::Result;
+use rustix::fs::{FlockOperation, fcntl_lock};
 use serde::Serialize;
 
 use crate::failure::Failure;
@@ -22,8 +23,12 @@ pub fn print(mut text: String) -> Result<()> {
         text.push('\n');
     }
     let text = if out.is_terminal() { printable(&text) } else { text.into() };
-    // One write, so that the lines of parallel processes stay whole.
-    out.write_all(text.as_bytes()).map_err(Failure::of_stdout)
+    // A pipe mixes the long writes of parallel processes. They share one open file, which `flock`
+    // would take for one holder. Where there are no locks, one write is the best that can be done.
+    let _ = fcntl_lock(&out, FlockOperation::LockExclusive);
+    let written = out.write_all(text.as_bytes());
+    let _ = fcntl_lock(&out, FlockOperation::Unlock);
+    written.map_err(Failure::of_stdout)
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {

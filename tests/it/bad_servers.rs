@@ -1,18 +1,10 @@
 //! Servers that misbehave get a clear error and the right exit code.
 
-use std::io::Write;
-
 use crate::support::*;
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
 
 #[test]
 fn each_misbehaviour_is_named() {
-    let bomb = gzip(&gzip(&vec![0; 1 << 20]).repeat(20_000));
+    let bomb = gzip(gzip(vec![0; 1 << 20]).repeat(20_000));
     let server = Server::new(move |request| {
         let ok = Reply::status(200);
         match &request.path[1..] {
@@ -21,13 +13,18 @@ fn each_misbehaviour_is_named() {
                 .header("Transfer-Encoding", "chunked")
                 .streaming(|out| out.write_all(b"4\r\nhalf\r\n")),
             "cut-gzip" => ok.header("Content-Encoding", "gzip").body(&gzip(b"some text")[..15]),
+            "wrong-sum" => {
+                let mut bytes = gzip("text");
+                *bytes.iter_mut().nth_back(7).unwrap() ^= 1;
+                ok.header("Content-Encoding", "gzip").body(bytes)
+            }
             "stall" => ok.stalling("half"),
             "silent" => ok.after(PATIENCE),
             "loop" => Reply::redirect(302, "/loop"),
             "file" => Reply::redirect(302, "file:///etc/passwd"),
             "nowhere" => Reply::redirect(302, "http://[/"),
             "huge" => ok.header("X-Huge", "x".repeat(1 << 20)),
-            "control" => ok.header("X-Title", "\x1b]0;owned\x07"),
+            "not-http" => Reply::raw(b"SSH-2.0-OpenSSH\r\n"),
             _ => ok.header("Content-Encoding", "gzip, gzip").body(&bomb),
         }
     });
@@ -36,13 +33,14 @@ fn each_misbehaviour_is_named() {
         ("/cut", "cut short"),
         ("/cut-chunk", "cut short"),
         ("/cut-gzip", "cut short"),
+        ("/wrong-sum", "checksum"),
         ("/stall", "silent for 2s"),
         ("/silent", "silent for 2s"),
         ("/loop", "too many redirects"),
         ("/file", "only http and https"),
         ("/nowhere", "bad URL"),
         ("/huge", "headers are larger"),
-        ("/control", "header"),
+        ("/not-http", "not HTTP"),
         ("/bomb", "compression bomb"),
     ] {
         let ran = user

@@ -186,3 +186,26 @@ fn another_programs_jar_is_untouched_until_a_cookie_changes() {
     let jar: serde_json::Value = serde_json::from_str(&user.read("theirs.json")).unwrap();
     assert_eq!((jar["cookies"].as_array().unwrap().len(), &jar["app"]), (2001, &1.into()));
 }
+
+#[test]
+fn an_export_keeps_wget_signed_in_and_comes_back_the_same() {
+    let server = cookie_server();
+    let user = User::of(&server);
+    user.fetch(&[&server.url_on("localhost", "/set?sid=1;HttpOnly")]).run().ok();
+    user.write("out.txt", user.harnery(&["cookies", "export", "--netscape"]).run().ok());
+    let wget = ["-qO-", "--load-cookies", "out.txt", &server.url_on("localhost", "/")];
+    assert_eq!(user.program("wget").args(wget).run().ok(), "sid=1");
+    assert_eq!(user.harnery(&["cookies", "import", "out.txt"]).run().ok(), "imported 1 cookie\n");
+    assert_eq!(user.harnery(&["cookies", "ls", "--json"]).run().json()["httpOnly"], true);
+}
+
+#[test]
+fn more_columns_than_usual_never_join_the_value() {
+    let server = cookie_server();
+    let user = User::of(&server);
+    let start = "example.com\tFALSE\t/\tFALSE\t0";
+    user.write("wide.txt", format!("{start}\ta\t1\tTRUE\tLax\t\n{start}\tMedium\tb\tsecret\n"));
+    let ran =
+        user.fetch(&[&server.url("/"), "-b", "wide.txt"]).run().says("line 2: it has 8 fields");
+    assert_eq!(ran.ok(), "a=1");
+}

@@ -129,7 +129,7 @@ fn bodies_come_out_byte_for_byte_and_decoded() {
         let user = User::of(&server);
         assert!(user.fetch(&[&server.url("/")]).run().exits(0).bytes == bytes, "{coding}");
         assert!(
-            user.fetch(&[&server.url("/"), "-I"]).run().ok().starts_with("HTTP/1.1 200 OK\r\n")
+            user.fetch(&[&server.url("/"), "-I"]).run().ok().starts_with("HTTP/1.1 200 Status\r\n")
         );
     }
 }
@@ -283,6 +283,7 @@ fn certificates_are_verified() {
         user.fetch(&[&url, "--cacert", "ca.pem"]).run().exits(trusted);
         user.write("cr.pem", user.read("ca.pem").replace('\n', "\r"));
         user.fetch(&[&url, "--cacert", "cr.pem"]).run().exits(trusted);
+        user.fetch(&[&url]).env("CURL_CA_BUNDLE", "ca.pem").run().exits(trusted);
         user.fetch(&[&url]).env("SSL_CERT_FILE", "ca.pem").run().exits(trusted);
         assert_eq!(user.fetch(&[&url, "-k"]).run().ok(), "secure");
     }

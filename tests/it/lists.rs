@@ -1,8 +1,8 @@
 //! Several URLs in one `fetch`.
 
-use std::sync::{Arc, Barrier};
-
 use std::collections::HashSet;
+use std::io::Write;
+use std::sync::{Arc, Barrier};
 
 use rustix::process::Signal;
 
@@ -160,7 +160,7 @@ fn ctrl_c_leaves_no_half_file_and_keeps_the_cookies() {
         server.arrivals().len() == 2 && files_under(&user.path("out")).len() == 2
     });
     list.signal(Signal::INT);
-    list.finish().exits(130);
+    list.finish().exits(130).says("1 fetched, 0 skipped, 0 failed, 1 left");
     let left = files_under(&user.path("out"));
     assert!(left.len() == 1 && left[0].ends_with("whole"), "{left:?}");
     assert!(user.read("state/cookies.json").contains("kept"));
@@ -231,4 +231,79 @@ fn forget_reaches_a_waiting_list() {
     let list = user.fetch(&[&server.url("/a"), &server.url("/b")]).start().until_waiting();
     user.harnery(&["pace", "forget", "example.com"]).run().ok();
     assert_eq!(list.finish().ok(), "/a/b");
+}
+
+#[test]
+fn a_spreadsheets_table_gives_its_urls() {
+    let server = Server::plain();
+    let user = User::of(&server);
+    let [a, b] = ["/a", "/b"].map(|path| server.url(path));
+    for delimiter in [",", ";", "\t"] {
+        let table =
+            format!("URL|title\r\n{a}|First\r\n{b}|\"Second| or so\"\r\n").replace('|', delimiter);
+        let utf16 =
+            "\u{feff}".encode_utf16().chain(table.encode_utf16()).flat_map(u16::to_le_bytes);
+        for bytes in [table.clone().into_bytes(), utf16.collect()] {
+            assert_eq!(user.fetch(&["--urls", "-"]).input(bytes).run().ok(), "/a/b");
+        }
+    }
+    user.write("two.csv", format!("Page,Image\n{a},{b}\n"));
+    user.fetch(&["--urls", "two.csv"]).run().exits(2).says("--column");
+    assert_eq!(user.fetch(&["--urls", "two.csv", "--column", "image"]).run().ok(), "/b");
+    assert_eq!(server.arrivals().len(), 13);
+}
+
+#[test]
+fn a_pipe_is_begun_at_its_first_line() {
+    let server = Server::plain();
+    let user = User::of(&server).gap(200);
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let list = user.fetch(&["--urls", "-"]).stdin(reader).start();
+    for count in 1..=3 {
+        writeln!(writer, "{}", server.url(&format!("/{count}"))).unwrap();
+        server.await_arrivals(count);
+    }
+    drop(writer);
+    assert_eq!(list.finish().ok(), "/1/2/3");
+    assert_apart(&server.arrivals(), ms(200));
+}
+
+#[test]
+fn a_failure_names_its_line_or_its_place() {
+    let server = Server::new(|it| Reply::status(if it.path.ends_with('2') { 404 } else { 200 }));
+    let user = User::of(&server);
+    let [good, bad] = ["/?key=hunter1", "/?key=hunter2"].map(|path| server.url(path));
+    user.write("list", format!("{good}\n\n{bad}"));
+    let ran = user.fetch(&[&good, &bad, "--urls", "list"]).run().exits(22);
+    assert!(!ran.says("URL 2: ").says("list, line 3: ").stderr.contains("hunter"));
+}
+
+#[test]
+fn a_low_limit_on_open_files_costs_no_url() {
+    let server = Server::plain();
+    let user = User::of(&server).gap(100);
+    let url = |n: usize| server.url_on(&format!("site{}.com", n % 200), &format!("/{n}\n"));
+    user.write("list", (0..400).map(url).collect::<String>());
+    let line = "ulimit -n 64; harnery fetch --urls list --output-dir out --jobs 100 \"$@\"";
+    user.program("bash").args(["-c", line, "-"]).args(user.pins()).run().ok();
+    assert_eq!(files_under(&user.path("out")).len(), 400);
+}
+
+#[test]
+fn a_killed_lists_drafts_are_cleared_but_not_a_running_ones() {
+    let server = Server::new(|request| match request.path.as_str() {
+        "/whole" => Reply::ok("whole"),
+        _ => Reply::status(200).stalling("half"),
+    });
+    let user = User::of(&server);
+    let list = |path| user.fetch(&[&server.url_on("localhost", path), "--output-dir", "out"]);
+    let count = || files_under(&user.path("out")).len();
+    let stalled = list("/half").start();
+    eventually("a draft exists", || count() == 1);
+    list("/whole").run().ok();
+    assert_eq!(count(), 2);
+    stalled.signal(Signal::KILL);
+    stalled.finish();
+    list("/whole").run().ok();
+    assert_eq!(count(), 1);
 }

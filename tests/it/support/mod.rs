@@ -11,7 +11,7 @@ mod user;
 
 pub use process::{Running, Start};
 pub use redis::Redis;
-pub use reply::Reply;
+pub use reply::{Reply, gzip};
 #[cfg(target_os = "linux")]
 pub use screen::Screen;
 pub use server::{Arrival, Responder, Server};

@@ -5,6 +5,12 @@ use std::time::Duration;
 
 type Script = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()>>;
 
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
 pub struct Reply {
     status: u16,
     headers: Vec<u8>,
@@ -38,6 +44,16 @@ impl Reply {
 
     pub fn hang_up() -> Self {
         Self::status(0)
+    }
+
+    /// Exactly these bytes, after which the connection closes.
+    pub fn raw(bytes: &[u8]) -> Self {
+        Self::hang_up().body(bytes)
+    }
+
+    pub fn part(whole: impl AsRef<[u8]>, range: std::ops::Range<usize>) -> Self {
+        let stated = format!("bytes {}-{}/{}", range.start, range.end - 1, whole.as_ref().len());
+        Self::status(206).header("Content-Range", stated).body(&whole.as_ref()[range])
     }
 
     pub fn blocked(retry_after: &str) -> Self {
@@ -82,7 +98,7 @@ impl Reply {
     pub(super) fn send(self, out: &mut dyn Write, head_only: bool) -> io::Result<bool> {
         std::thread::sleep(self.delay);
         if self.status == 0 {
-            return Ok(false);
+            return out.write_all(&self.body).map(|()| false);
         }
         let mut message =
             [format!("HTTP/1.1 {} Status\r\n", self.status).as_bytes(), &self.headers].concat();

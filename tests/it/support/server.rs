@@ -22,6 +22,8 @@ pub struct Arrival {
     pub method: String,
     pub path: String,
     pub headers: Vec<(String, String)>,
+    /// The header lines as they were spelled.
+    pub lines: Vec<String>,
     pub body: Vec<u8>,
 }
 
@@ -153,20 +155,22 @@ impl Server {
     }
 }
 
+fn next_line(socket: &mut impl BufRead) -> io::Result<String> {
+    let mut line = Vec::new();
+    match socket.read_until(b'\n', &mut line)? {
+        0 => Err(io::ErrorKind::UnexpectedEof.into()),
+        _ => Ok(String::from_utf8_lossy(line.trim_ascii_end()).into_owned()),
+    }
+}
+
 fn read_request(socket: &mut impl BufRead, connection: usize) -> io::Result<Arrival> {
-    let mut next_line = || {
-        let mut line = Vec::new();
-        match socket.read_until(b'\n', &mut line)? {
-            0 => Err(io::Error::from(io::ErrorKind::UnexpectedEof)),
-            _ => Ok(String::from_utf8_lossy(line.trim_ascii_end()).into_owned()),
-        }
-    };
-    let first = next_line()?;
+    let first = next_line(socket)?;
     let [method, path, _] = first.split(' ').collect::<Vec<_>>()[..] else {
         return Err(io::ErrorKind::InvalidData.into());
     };
-    let mut headers = Vec::new();
-    while let Some((name, value)) = next_line()?.split_once(':') {
+    let (mut headers, mut lines) = (Vec::new(), Vec::new());
+    while let Some((name, value)) = next_line(socket)?.split_once(':') {
+        lines.push(format!("{name}:{value}"));
         headers.push((name.to_lowercase(), value.trim().to_owned()));
     }
     let (method, path) = (method.into(), path.into());
@@ -177,10 +181,18 @@ fn read_request(socket: &mut impl BufRead, connection: usize) -> io::Result<Arri
         method,
         path,
         headers,
+        lines,
         body: Vec::new(),
     };
     arrival.body =
         vec![0; arrival.header("content-length").map_or(0, |length| length.parse().unwrap())];
     socket.read_exact(&mut arrival.body)?;
+    let mut has_chunks = arrival.header("transfer-encoding").is_some();
+    while has_chunks {
+        let size = u64::from_str_radix(&next_line(socket)?, 16).unwrap();
+        socket.take(size).read_to_end(&mut arrival.body)?;
+        next_line(socket)?;
+        has_chunks = size > 0;
+    }
     Ok(arrival)
 }

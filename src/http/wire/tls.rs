@@ -6,6 +6,7 @@
 use std::fmt;
 use std::io::{self, Read, Write};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use rustls::crypto::ring::{self, kx_group};
 use rustls::pki_types::ServerName;
@@ -16,7 +17,8 @@ use ureq::unversioned::transport::{
     TransportAdapter,
 };
 
-use super::trust::{Trust, Verifier};
+use crate::http::trace;
+use crate::http::trust::{Trust, Verifier};
 
 #[derive(Debug)]
 pub struct TlsConnector {
@@ -69,6 +71,7 @@ impl<In: Transport> Connector<In> for TlsConnector {
             Error::Io(error) => Error::Io(io::Error::other(format!("TLS failed: {error}"))),
             other => other,
         })?;
+        trace::note(|trace| trace.secured = Some(Instant::now()));
         let buffers = LazyBuffers::new(
             details.config.input_buffer_size(),
             details.config.output_buffer_size(),
