@@ -21,16 +21,21 @@ pub struct Codings {
     names: Vec<String>,
     /// The thing asked for is a gzip file, which servers often label as if they had packed it.
     is_archive: bool,
+    /// Browsers would ignore these labels, so a server may have got away with wrong ones.
+    is_doubtful: bool,
 }
 
 impl Codings {
     pub fn of(head: &Head, url: &Url) -> Self {
         // A range is counted in packed bytes, and can't be unpacked alone.
         let is_range = head.status == StatusCode::PARTIAL_CONTENT;
+        let is_known = |name: &String| KNOWN.contains(&name.as_str());
         let content = head.items(header::CONTENT_ENCODING).filter(|_| !is_range);
-        let names = content.chain(head.items(header::TRANSFER_ENCODING));
-        let names: Vec<_> = names.filter(|name| KNOWN.contains(&name.as_str())).collect();
-        Self { is_archive: !names.is_empty() && names_an_archive(head, url), names }
+        let (mut names, unknown): (Vec<_>, Vec<_>) = content.partition(is_known);
+        let of_transfer: Vec<_> = head.items(header::TRANSFER_ENCODING).filter(is_known).collect();
+        let is_doubtful = !unknown.is_empty() || !of_transfer.is_empty();
+        names.extend(of_transfer);
+        Self { is_archive: !names.is_empty() && names_an_archive(head, url), is_doubtful, names }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -45,8 +50,11 @@ impl Codings {
             let may_be_the_file = layer == 0 && self.is_archive && name.ends_with("gzip");
             let mut start = Vec::new();
             reader.by_ref().take(if may_be_the_file { 4096 } else { 2 }).read_to_end(&mut start)?;
+            let is_mislabelled =
+                self.is_doubtful && name.ends_with("gzip") && !start.starts_with(&GZIP_MAGIC);
             // A HEAD or a 304 names the coding of a body that it doesn't have.
-            let is_done = start.is_empty() || (may_be_the_file && !is_packed_twice(&start));
+            let is_done =
+                start.is_empty() || is_mislabelled || (may_be_the_file && !is_packed_twice(&start));
             let is_zlib = has_zlib_header(&start);
             let packed = BufReader::with_capacity(BUFFER, Cursor::new(start).chain(reader));
             reader = match name.as_str() {
@@ -110,7 +118,8 @@ impl<R: BufRead> Read for GzipMembers<R> {
             if footer.len() == 8 && !footer.starts_with(&checksum) {
                 return Err(io::Error::other("its gzip checksum is wrong"));
             }
-            if rest.fill_buf()?.starts_with(&GZIP_MAGIC[..1]) {
+            let next = rest.fill_buf()?;
+            if !next.is_empty() && next.iter().zip(GZIP_MAGIC).all(|(byte, magic)| *byte == magic) {
                 self.0 = Some(gzip_member(rest)?);
             }
         }

@@ -50,6 +50,7 @@ fn what_browsers_read_is_read() {
         packed("gzip", &[gzip("body"), b"\n<!-- cached -->".into()].concat()),
         packed("gzip", &[gzip("bo"), gzip("dy"), vec![0; 9]].concat()),
         packed("gzip", &gzip("body")[..gzip("body").len() - 8]),
+        packed("gzip, none", body),
         packed("deflate", &raw_deflate),
         packed("deflate", &zlib),
         packed("br", &[&br[..], b"\n"].concat()),

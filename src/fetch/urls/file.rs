@@ -48,7 +48,7 @@ pub struct UrlFile {
 }
 
 impl UrlFile {
-    /// Reads as far as the first URL, and what has come with it.
+    /// From a pipe, it waits only for the first URL.
     pub fn open(path: &Path, column: Option<&Column>) -> Result<Self> {
         let name: Arc<str> = input::name(path).into();
         let cannot_read = || format!("cannot read {name}");
@@ -58,8 +58,12 @@ impl UrlFile {
             first = (searched..lines.ready.len()).find(|at| layout::has_url(&lines.ready[*at]));
             searched = lines.ready.len();
         }
-        let sample: Vec<_> =
-            lines.ready.iter().take(first.unwrap_or(0) + SAMPLE).cloned().collect();
+        let wanted = first.unwrap_or(0) + SAMPLE;
+        while !lines.is_pipe
+            && lines.ready.len() < wanted
+            && lines.read_more().with_context(cannot_read)?
+        {}
+        let sample: Vec<_> = lines.ready.iter().take(wanted).cloned().collect();
         let table = layout::table_of(&sample, column).context(Arc::clone(&name));
         let trusts_lines = matches!(column, Some(Column::WholeLine));
         let has_begun = first.is_none();
@@ -159,7 +163,7 @@ mod tests {
             ("url\na.com/?ids=1,2", "/?ids=1,2"),
             ("a.com/w_1,h_2/x.jpg\na.com/b;jsessionid=1", "/w_1,h_2/x.jpg /b;jsessionid=1"),
             ("a.com/1\na.com/2\na.com/3,The title", "/1 /2 !3"),
-            ("htp:/a.com\nwiki/page", "!1 /page"),
+            ("htp://a.com\nwiki/page", "!1 /page"),
         ] {
             assert_eq!(read(text, None).unwrap(), paths, "{text:?}");
         }

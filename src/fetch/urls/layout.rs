@@ -150,7 +150,9 @@ impl Reading {
 
     fn is_possible(&self) -> bool {
         let rows = || self.body.iter().filter(|row| row.has_url());
-        rows().filter(|row| self.is_split(row)).count() * 2 > rows().count()
+        let split = rows().filter(|row| self.is_split(row)).count();
+        split * 2 > rows().count()
+            || (split > 0 && self.delimiter == '\t')
             || (self.headings().is_some() && self.is_headed_as_urls())
     }
 
