@@ -80,13 +80,11 @@ pub fn of(
 }
 
 fn trust(args: &Args, network: &Network) -> Result<Trust> {
-    let bundle = || env::var_os("CURL_CA_BUNDLE").filter(|it| !it.is_empty()).map(PathBuf::from);
-    Ok(match (args.path(&CACERT), bundle()) {
-        _ if network.insecure => Trust::Anyone,
-        (Some(file), _) => Trust::from_file(&file)?,
-        (None, Some(file)) => Trust::from_file(&file).map_err(|it| it.context("CURL_CA_BUNDLE"))?,
-        (None, None) => Trust::System,
-    })
+    match args.path(&CACERT) {
+        _ if network.insecure => Ok(Trust::Anyone),
+        Some(file) => Trust::from_file(&file),
+        None => Ok(Trust::from_env()),
+    }
 }
 
 /// As in curl, 0 is the same as leaving the flag out.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
-use std::thread;
+use std::{env, thread};
 
 use anyhow::{Result, ensure};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -18,6 +18,14 @@ use crate::text::input;
 static SYSTEM_ROOTS: LazyLock<Roots> =
     LazyLock::new(|| Roots::new(rustls_native_certs::load_native_certs().certs));
 
+const BUNDLE_VARIABLE: &str = "CURL_CA_BUNDLE";
+
+/// Many systems set the variable for every process, so its file is read only when TLS needs it.
+static BUNDLE_ROOTS: LazyLock<Result<Roots, Error>> = LazyLock::new(|| {
+    let roots = Roots::from_file(env::var_os(BUNDLE_VARIABLE).unwrap_or_default().as_ref());
+    roots.map_err(|error| Error::General(format!("{BUNDLE_VARIABLE}: {error:#}")))
+});
+
 #[derive(Debug)]
 pub struct Roots {
     store: RootCertStore,
@@ -30,11 +38,22 @@ impl Roots {
         store.add_parsable_certificates(certificates.iter().map(|der| der.as_ref().into()));
         Self { store, certificates }
     }
+
+    fn from_file(path: &Path) -> Result<Self> {
+        let text = input::text(path)?;
+        let lines: Vec<_> = input::numbered_lines(&text).map(|(_, line)| line.trim()).collect();
+        let pem = lines.join("\n");
+        let roots = Self::new(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten().collect());
+        ensure!(!roots.store.is_empty(), "{} holds no certificate in PEM", path.display());
+        Ok(roots)
+    }
 }
 
 #[derive(Clone, Debug)]
 pub enum Trust {
     System,
+    /// `CURL_CA_BUNDLE`.
+    Bundle,
     /// `--cacert`.
     Only(Arc<Roots>),
     /// `-k`.
@@ -43,12 +62,12 @@ pub enum Trust {
 
 impl Trust {
     pub fn from_file(path: &Path) -> Result<Self> {
-        let text = input::text(path)?;
-        let lines: Vec<_> = input::numbered_lines(&text).map(|(_, line)| line.trim()).collect();
-        let pem = lines.join("\n");
-        let roots = Roots::new(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten().collect());
-        ensure!(!roots.store.is_empty(), "{} holds no certificate in PEM", path.display());
-        Ok(Self::Only(Arc::new(roots)))
+        Ok(Self::Only(Arc::new(Roots::from_file(path)?)))
+    }
+
+    pub fn from_env() -> Self {
+        let has_bundle = env::var_os(BUNDLE_VARIABLE).is_some_and(|path| !path.is_empty());
+        if has_bundle { Self::Bundle } else { Self::System }
     }
 }
 
@@ -60,9 +79,11 @@ pub struct Verifier {
 
 impl Verifier {
     pub fn new(trust: Trust, algorithms: WebPkiSupportedAlgorithms) -> Self {
-        if let Trust::System = trust {
-            // They load while the server works on its half of the handshake.
-            thread::spawn(|| LazyLock::force(&SYSTEM_ROOTS));
+        // They load while the server works on its half of the handshake.
+        match trust {
+            Trust::System => drop(thread::spawn(|| LazyLock::force(&SYSTEM_ROOTS))),
+            Trust::Bundle => drop(thread::spawn(|| LazyLock::force(&BUNDLE_ROOTS))),
+            Trust::Only(_) | Trust::Anyone => {}
         }
         Self { trust, algorithms }
     }
@@ -79,6 +100,7 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, Error> {
         let Roots { store, certificates } = match &self.trust {
             Trust::System => &*SYSTEM_ROOTS,
+            Trust::Bundle => BUNDLE_ROOTS.as_ref().map_err(Error::clone)?,
             Trust::Only(roots) => roots,
             Trust::Anyone => return Ok(ServerCertVerified::assertion()),
         };

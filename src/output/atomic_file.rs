@@ -88,11 +88,13 @@ impl AtomicFile {
 
         let mut unfinished = UNFINISHED.guard();
         let draft = Draft::claim(&target)?;
-        let has_begun = draft.file.metadata()?.len() == 0 && !draft.label_path().exists();
-        let label = (!has_begun).then(|| fs::read_to_string(draft.label_path()).ok()).flatten();
+        let label = (!draft.is_new).then(|| fs::read_to_string(draft.label_path()).ok()).flatten();
         if label.is_none() {
             unfinished.insert(draft.path.clone());
         }
+        drop(unfinished);
+        // A label may have outlived its part, and must not come to describe this one.
+        let has_begun = draft.is_new && !draft.label_path().exists();
         Ok(Self { sink: Sink::Draft(draft), target, may_replace, has_begun, label })
     }
 

@@ -17,6 +17,7 @@ const SUFFIX: &str = ".part";
 pub struct Draft {
     pub file: File,
     pub path: PathBuf,
+    pub is_new: bool,
 }
 
 impl Draft {
@@ -29,7 +30,7 @@ impl Draft {
             let claimed = match File::create_new(&path) {
                 // A file system without locks has no sweeper to fear either.
                 Ok(file) if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) => None,
-                Ok(file) => Some(Self { file, path }).filter(Self::is_in_place),
+                Ok(file) => Some(Self { file, path, is_new: true }).filter(Self::is_in_place),
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Self::abandoned(path),
                 Err(error) => return Err(error),
             };
@@ -47,7 +48,7 @@ impl Draft {
         let about = file.metadata().ok()?;
         let is_ours = about.uid() == rustix::process::geteuid().as_raw() && about.nlink() == 1;
         (about.is_file() && is_ours && file.try_lock().is_ok())
-            .then_some(Self { file, path })
+            .then_some(Self { file, path, is_new: false })
             .filter(Self::is_in_place)
     }
 

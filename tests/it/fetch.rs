@@ -274,6 +274,7 @@ fn certificates_are_verified() {
         let (url, trusted) = (server.url("/"), if is_current { 0 } else { 1 });
 
         user.fetch(&[&url]).run().exits(1).says("certificate");
+        user.fetch(&[&url]).env("CURL_CA_BUNDLE", "absent").run().exits(1).says("CURL_CA_BUNDLE");
         user.fetch(&[&url, "--cacert", "other.pem"]).run().exits(1).says("certificate");
         user.fetch(&[&server.url_on("example.org", "/"), "--cacert", "ca.pem"])
             .run()

@@ -91,7 +91,7 @@ fn socks_carries_the_request() {
 fn a_dead_or_unreadable_proxy_is_never_bypassed() {
     let server = Server::plain();
     let user = User::of(&server);
-    for scheme in ["http", "socks5", "socks5h", "socks4"] {
+    for scheme in ["http", "socks5", "socks5h", "socks4", "socks"] {
         let dead = format!("{scheme}://me:hunter2@127.0.0.1:{}", free_port());
         let ran = user.fetch(&[&server.url("/"), "--proxy", &dead]).run().exits(1).says("proxy");
         assert!(!ran.stderr.contains("hunter2"));
