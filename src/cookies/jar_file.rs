@@ -45,6 +45,11 @@ impl JarFile {
         if text.trim().is_empty() {
             return Ok(StorageState::default());
         }
+        if text.starts_with('#') && text.contains("HTTP Cookie File") {
+            let advice = "fetch -b reads it, fetch -c writes it, and 'cookies import' takes it in";
+            let problem = format!("{} is a cookies.txt, not a jar; {advice}", self.0.display());
+            return Err(Failure::fatal(problem).into());
+        }
         serde_json::from_str(&text).map_err(|error| {
             // serde's own words quote the value that it didn't expect, and that may be a secret.
             let (path, line, column) = (self.0.display(), error.line(), error.column());
