@@ -89,6 +89,15 @@ pub fn export(args: &Args) -> Result<()> {
     let StorageState { cookies, origins, .. } = live(args)?;
     if !args.has(&flags::NETSCAPE) {
         let origins = jar(args)?.storage().export(&OriginStorage::all_of(&origins))?;
+        let for_playwright = |cookie: &Cookie| {
+            let mut fields = json!(cookie);
+            // Without this, Playwright sends a partitioned cookie only from another site's frame.
+            if cookie.partition_key.is_some() {
+                fields["_crHasCrossSiteAncestor"] = json!(!cookie.is_first_party());
+            }
+            fields
+        };
+        let cookies: Vec<_> = cookies.iter().map(for_playwright).collect();
         return output::print_json(&json!({"cookies": cookies, "origins": origins}));
     }
     let mut out = BufWriter::new(output::raw_stdout()?);

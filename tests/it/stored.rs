@@ -106,10 +106,10 @@ fn a_version_1_jar_opens_whole() {
     let user = User::of(&server);
     let jar = include_str!("../stored/v1/cookies.json");
     user.write("state/cookies.json", jar);
-    assert_eq!(
-        user.harnery(&["cookies", "export"]).run().json(),
-        serde_json::from_str::<Value>(jar).unwrap()
-    );
+    let mut exported: Value = serde_json::from_str(jar).unwrap();
+    // An export tells Playwright how the partitioned cookie was embedded.
+    exported["cookies"][2]["_crHasCrossSiteAncestor"] = json!(true);
+    assert_eq!(user.harnery(&["cookies", "export"]).run().json(), exported);
     assert_eq!(
         user.fetch(&[&server.url_on("www.example.com", "/a")]).run().ok(),
         "theme=dark; sid=abc"
