@@ -27,6 +27,8 @@ pub struct Presentation {
     pub json: bool,
     /// `-i` or `-I`.
     pub with_heads: bool,
+    /// `-o`. In `--output-dir`'s own names, a redirect would pass for the page with `--skip-existing`.
+    pub is_file_named: bool,
     pub error_bodies: ErrorBodies,
     pub markdown: Option<Scope>,
     pub portion: Portion,
@@ -112,7 +114,10 @@ impl Presentation {
         let has_body = !self.is_ruled_out(response)
             && (exit.is_none() || self.error_bodies != ErrorBodies::Dropped);
         let is_saved = match exit {
-            None => self.is_wanted(response, page) || (self.with_heads && has_body),
+            None => {
+                self.is_wanted(response, page)
+                    || (self.with_heads && has_body && self.is_file_named)
+            }
             Some(exit) => {
                 exit == Exit::HttpError
                     && self.error_bodies == ErrorBodies::Saved

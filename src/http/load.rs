@@ -141,10 +141,6 @@ impl Load {
     /// Goes back to the first URL, which takes a new turn.
     pub fn restart(&mut self, fetcher: &Fetcher) {
         (self.request, self.hops, self.spent) = (self.first.clone(), Vec::new(), Duration::ZERO);
-        self.enter(fetcher);
-    }
-
-    fn enter(&mut self, fetcher: &Fetcher) {
         self.waiter =
             fetcher.gate.enter_load(&self.request.url, self.request.template.method.as_str());
     }
@@ -166,7 +162,7 @@ impl Load {
         let sent = fetcher.client.send(&self.request, headers, self.began());
         let Some(Answer { head, body, trace }) = sent.with_context(in_context)? else {
             // The server may have seen it after all, so it takes a new turn.
-            self.enter(fetcher);
+            self.waiter = Waiter::again(turn);
             return Ok(None);
         };
         let verdict = turn.record(head.status.as_u16(), &head.headers);

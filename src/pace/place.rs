@@ -105,6 +105,14 @@ impl Place {
         next
     }
 
+    /// A new place for a turn's own request, still at the end of its chain of redirects.
+    pub fn again(mut turn: Turn) -> Self {
+        let earlier = mem::take(&mut turn.earlier);
+        let mut next = Self::new(turn.context.clone(), turn.request.clone());
+        next.earlier = earlier;
+        next
+    }
+
     pub fn poll(&mut self) -> Result<Poll, Error> {
         if let Some(pause) = &mut self.redirects_pause {
             let polled = pause.poll()?;

@@ -34,6 +34,11 @@ impl Waiter {
         Self { place: Place::after(turn, url, method), robots_place: None }
     }
 
+    /// The waiter for another turn at a request that got no answer.
+    pub(crate) fn again(turn: Turn) -> Self {
+        Self { place: Place::again(turn), robots_place: None }
+    }
+
     /// Blocks until the request may leave.
     pub fn wait(mut self) -> Result<Turn, Error> {
         loop {

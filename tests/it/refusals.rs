@@ -174,6 +174,27 @@ fn a_list_stops_when_its_session_expires_and_resumes_after_a_sign_in() {
 }
 
 #[test]
+fn a_sign_in_page_is_known_after_a_connection_that_went_stale() {
+    let server = Server::new(|request| match request.index {
+        0 => Reply::redirect(302, "/login"),
+        1 => Reply::hang_up(),
+        _ => Reply::page("Sign in"),
+    });
+    let user = User::of(&server);
+    user.fetch(&[&server.url("/home"), "-o", "page"]).run().exits(77);
+    assert_eq!(server.paths(), ["/home", "/login", "/login"]);
+    assert!(!user.path("page").exists());
+}
+
+#[test]
+fn a_redirect_with_its_head_is_not_saved_as_its_page() {
+    let server = members_site(Arc::default());
+    let user = User::of(&server);
+    user.fetch(&[&server.url("/a"), "-i", "--no-follow", "--output-dir", "out"]).run().exits(0);
+    assert_eq!(files_under(&user.path("out")).len(), 0);
+}
+
+#[test]
 fn a_list_that_never_gets_as_far_as_the_sign_in_page_stops_too() {
     for robots in ["User-agent: *\nDisallow: /login", ""] {
         let server = Server::new(move |request| match request.path.as_str() {
