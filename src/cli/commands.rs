@@ -135,7 +135,7 @@ const BROWSE: Command = Command {
         &[SCREENSHOT, FULL_PAGE, EVAL, JSON, WAIT_FOR, BATCH, LOGIN],
         BROWSER,
         PACING,
-        &[TIMEOUT],
+        &[VERB_TIMEOUT],
         CONNECTION,
     ],
     examples: &[
@@ -155,11 +155,11 @@ const SESSION: Command = Command {
         "A TARGET is a CSS selector, or a ref from snapshot such as @e3. A ref lasts as long as \
          its element. An ambiguous or stale TARGET is an error.",
         "Every top-level load takes a turn, whether a verb, a link, a form, a script or a popup \
-         started it. An action that navigates returns after the load. If the load, or one of the \
-         page's own calls, is blocked, the verb exits 75. Ctrl-C cancels whatever is waiting, for \
-         good, and the session lives on.",
+         started it, and so does every action that reaches its site. A verb returns when the page \
+         has its content. If the load, or one of the page's own calls, is blocked, the verb exits \
+         75. Ctrl-C cancels whatever is waiting, for good, and the session lives on.",
     ],
-    flags: &[&[NAME, JSON], PACING, &[TIMEOUT]],
+    flags: &[&[NAME, JSON], PACING, &[VERB_TIMEOUT]],
     subcommands: verbs::OF_A_SESSION,
     examples: &[
         (

@@ -23,13 +23,14 @@ flags! {
     MAX_WAIT: ' ' "max-wait" "TIME" "Exit 75 if a pause or a spent budget lasts longer (30s)";
     ROBOTS: ' ' "robots" "" "Obey robots.txt: exit 77 for a URL that it forbids";
     TIMEOUT: ' ' "timeout" "TIME" "Give up after this long to connect, or of silence (30s)";
+    VERB_TIMEOUT: ' ' "timeout" "TIME" "Fail a verb after this long, less waits at the gate (30s)";
 
     RESOLVE: ' ' "resolve" "HOST:PORT:ADDR" "Use ADDR for HOST, or for any host with *";
     PROXY: 'x' "proxy" "URL" "Go through this HTTP or SOCKS proxy";
     USER_AGENT: 'A' "user-agent" "TEXT" "Send this User-Agent";
     INSECURE: 'k' "insecure" "" "Accept any certificate";
     COOKIE_JAR: ' ' "cookie-jar" "FILE" "Use this jar instead of the shared one";
-    NO_COOKIES: ' ' "no-cookies" "" "Neither read nor write a jar";
+    NO_COOKIES: ' ' "no-cookies" "" "Neither read nor write a jar or its local storage";
 
     REQUEST: 'X' "request" "METHOD" "Use this method";
     HEADER: 'H' "header" "HEADER" "Send 'Name: value'; 'Name:' sends none; @file reads lines";
