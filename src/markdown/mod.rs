@@ -12,6 +12,7 @@ mod dom;
 mod element;
 mod embedded;
 mod escape;
+mod folds;
 mod limits;
 mod list;
 mod main_content;

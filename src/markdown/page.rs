@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::dom::{Content, DOCUMENT, DomId, DomNode};
 use super::element::Element;
+use super::folds::Folds;
 use super::limits::MAX_DEPTH;
 
 /// An index in reading order, so a node's descendants come right after it.
@@ -39,13 +40,15 @@ impl<'a> Page<'a> {
         // Each host's children by the name of their slot, with the host that they are written in.
         let mut slotted = HashMap::<(DomId, &str), (Vec<DomId>, Option<DomId>)>::new();
         let mut streamed = streamed_parts(dom);
+        let folds = Folds::new(dom);
+        let is_unseen = |element: &Element| element.is_hidden() && !folds.contains(element);
         let mut stack = vec![Pending { id: DOCUMENT, parent: ROOT, depth: 0, host: None }];
         while let Some(mut next) = stack.pop() {
             let mut node = &dom[next.id];
             let part = node.element().and_then(|it| streamed.remove(placeholder_number(it)?));
             match part {
                 Some(part) => node = part,
-                None if node.element().is_some_and(Element::is_hidden) => continue,
+                None if node.element().is_some_and(is_unseen) => continue,
                 None => {}
             }
             if next.depth < MAX_DEPTH || node.children.is_empty() {
