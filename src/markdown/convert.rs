@@ -4,7 +4,8 @@ use anyhow::Result;
 use url::Url;
 
 use super::addresses::Addresses;
-use super::main_content::main_content;
+use super::document::Block;
+use super::main_content::{Hints, main_content, missing_description};
 use super::page::{Page, ROOT};
 use super::parse::parse;
 use super::read::read;
@@ -24,12 +25,22 @@ pub fn from_html(html: &str, base: &Url, scope: Scope) -> Result<String> {
     let dom = parse(html)?;
     let page = Page::new(&dom);
     let mut addresses = Addresses::new(&dom, base);
-    let main = (scope == Scope::Main).then(|| main_content(&page));
-    let main = main.filter(|main| main.has_text(ROOT));
-    let mut blocks = main.map_or(Vec::new(), |main| read(&main, &mut addresses));
-    if blocks.is_empty() {
-        blocks = read(&page, &mut addresses);
-    }
+    let blocks = match scope {
+        Scope::Whole => read(&page, &mut addresses),
+        Scope::Main => read_main(&page, &Hints::new(&dom), &mut addresses),
+    };
     addresses.check()?;
     Ok(write(&blocks))
+}
+
+fn read_main(whole: &Page, hints: &Hints, addresses: &mut Addresses) -> Vec<Block> {
+    let main = main_content(whole, hints);
+    let mut blocks = if main.has_text(ROOT) { read(&main, addresses) } else { Vec::new() };
+    if blocks.is_empty() {
+        blocks = read(whole, addresses);
+    }
+    if let Some(description) = missing_description(&main, hints) {
+        blocks.extend(read(&Page::new(&description), addresses));
+    }
+    blocks
 }

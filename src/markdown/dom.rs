@@ -81,7 +81,8 @@ impl DomBuilder {
     /// Whether text needs no node: it is code that nobody reads, or it has joined earlier text.
     fn absorbs(&self, parent: DomId, index: usize, text: &StrTendril) -> bool {
         let mut nodes = self.nodes.borrow_mut();
-        if matches!(nodes[parent].element().map(Element::tag), Some("script" | "style")) {
+        let is_code = |it: &Element| matches!(it.tag(), "script" | "style") && !it.is_linked_data();
+        if nodes[parent].element().is_some_and(is_code) {
             return true;
         }
         let Some(&previous) = nodes[parent].children[..index].last() else { return false };

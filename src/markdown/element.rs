@@ -58,6 +58,10 @@ impl Element {
         self.tag() == "main" || self.get("role") == Some("main")
     }
 
+    pub fn is_linked_data(&self) -> bool {
+        self.tag() == "script" && self.get("type") == Some("application/ld+json")
+    }
+
     pub fn is_block(&self) -> bool {
         is_block_tag(self.tag()) || self.is_styled("display", &["block", "flex", "grid"])
     }

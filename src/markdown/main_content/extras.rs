@@ -7,6 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use super::super::document::collapsed;
 use super::super::element::Element;
 use super::super::page::{NodeId, Page, ROOT};
+use super::hints::Kind;
 use super::measure::Measured;
 use super::names::Name;
 
@@ -27,9 +28,10 @@ pub fn without_comments<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
             && !page.holds(id, &["h1"])
     });
     let Some(&first) = comments.first() else { return page.without(&[]) };
-    let is_thread = page
-        .ancestors(first)
-        .any(|id| Name::of(page, id).has_any(&["discussion", "forum", "issue", "thread"]));
+    let is_within = |names| page.ancestors(first).any(|id| Name::of(page, id).has_any(names));
+    // Under a question the answers are the posts, and comments are asides on them.
+    let is_thread = is_within(&["discussion", "forum", "issue", "thread"])
+        || page.kind == Kind::Thread && !is_within(&["answer", "question"]);
     // A blog sets its comments apart under this id, so there even a short post is the content.
     let is_blog = page.elements_within(ROOT).any(|element| element.get("id") == Some("comments"));
     let enough = if is_blog { 300.0 } else { 1500.0 };
@@ -80,7 +82,8 @@ pub fn without_link_lists<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
     });
     let rest = page.amount_without(&lists);
     let stands_alone = rest.all() > 0.8 * page.amount(ROOT).all() && rest.prose > 300.0;
-    page.without(if stands_alone { &lists } else { &[] })
+    // In a thread such a box is an author's name, or a reply that is only a link.
+    page.without(if stands_alone && page.kind != Kind::Thread { &lists } else { &[] })
 }
 
 /// A page often has a part twice, for wide and narrow screens, and its style sheet shows one.

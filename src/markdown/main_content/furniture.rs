@@ -2,6 +2,7 @@
 
 use super::super::element::Element;
 use super::super::page::{NodeId, Page};
+use super::hints::Kind;
 use super::measure::Measured;
 use super::names::Name;
 
@@ -21,9 +22,10 @@ const PANELS: &[&str] = &[
 /// Names of furniture that doesn't. On something with much to say, they mean something else.
 #[rustfmt::skip]
 const CONTROLS: &[&str] = &[
-    "actions", "ads", "breadcrumb", "breadcrumbs", "btn", "button", "credit", "filter", "filters",
-    "login", "menu", "nav", "navbar", "navigation", "pager", "pagination", "share", "sharing",
-    "skip", "social", "tags", "toc", "toolbar",
+    "actions", "ads", "badge", "badges", "breadcrumb", "breadcrumbs", "btn", "button", "credit",
+    "facet", "facets", "filter", "filters", "login", "menu", "nav", "navbar", "navigation", "pager",
+    "pagination", "refinement", "refinements", "share", "sharing", "skip", "social", "sort",
+    "sorting", "tags", "toc", "toolbar",
 ];
 
 const CONSENT: &[&str] = &["consent", "cookie", "cookies", "gdpr"];
@@ -65,6 +67,7 @@ pub fn without_named<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
         let is_named = element.tag() == "form"
             || name.has_any(PANELS)
             || is_terse && (name.has_any(CONTROLS) || bylines.contains(&id))
+            || is_out_of_place(page, &name, is_terse)
             || is_about_the_writer(page, id, &name);
         let is_in_sentence = !element.is_block() && amount.prose > 0.0;
         let is_furniture = match is_sure {
@@ -73,6 +76,20 @@ pub fn without_named<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
         };
         is_furniture && !holds_content(page, id) && !page.holds(id, &["pre"])
     }))
+}
+
+/// Names that are furniture on one kind of page, and may be content on others.
+fn is_out_of_place(page: &Measured, name: &Name, is_terse: bool) -> bool {
+    match page.kind {
+        Kind::Product => {
+            is_terse
+                && name.has_any(&["banner", "cta", "delivery", "promo", "shipping", "wishlist"])
+        }
+        Kind::Thread => {
+            name.has_any(&["alert", "banner", "dropdown", "notice", "notices", "signature"])
+        }
+        Kind::Other => false,
+    }
 }
 
 /// A biography, but not a bare name, and a post's signature, but not a function's.

@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use super::super::element::Element;
 use super::super::page::{NodeId, Page, ROOT};
+use super::hints::Kind;
 
 /// The least text, outside links, that makes a paragraph prose.
 const SENTENCE: f32 = 60.0;
@@ -43,10 +44,11 @@ pub struct Measured<'p, 'a> {
     amounts: Vec<Amount>,
     /// The first `h1` that has text.
     pub title: Option<NodeId>,
+    pub kind: Kind,
 }
 
 impl<'p, 'a> Measured<'p, 'a> {
-    pub fn new(page: &'p Page<'a>) -> Self {
+    pub fn new(page: &'p Page<'a>, kind: Kind) -> Self {
         let nodes = page.subtree(ROOT);
         let mut amounts = vec![Amount::default(); nodes.len()];
         // Each node's paragraph, which is the nearest block, and whether it is in a link.
@@ -74,11 +76,23 @@ impl<'p, 'a> Measured<'p, 'a> {
             amounts[page.parent(id)].add(amount);
         }
         let title = nodes.into_iter().find(|&id| page.tag(id) == "h1" && amounts[id].all() > 0.0);
-        Self { page, amounts, title }
+        Self { page, amounts, title, kind }
     }
 
     pub fn amount(&self, id: NodeId) -> Amount {
         self.amounts[id]
+    }
+
+    /// Whether a node is a run of text in a sentence.
+    pub fn is_prose(&self, id: NodeId) -> bool {
+        self.element(id).is_none() && self.amounts[id].prose > 0.0
+    }
+
+    /// The prose in an element's own paragraphs, and not in its boxes.
+    pub fn own_prose(&self, id: NodeId) -> f32 {
+        let is_text =
+            |&id: &NodeId| matches!(self.tag(id), "" | "p" | "ul" | "ol" | "blockquote" | "pre");
+        self.children(id).filter(is_text).map(|id| self.amounts[id].prose).sum()
     }
 
     /// A node's part of the whole page's worth.

@@ -1,10 +1,15 @@
 //! Finds a page's main content, by taking away what isn't. No rule knows any site.
 
+mod description;
 mod extras;
 mod furniture;
+mod hints;
 mod measure;
 mod names;
 mod narrow;
 mod steps;
+mod thread;
 
+pub use description::missing_description;
+pub use hints::Hints;
 pub use steps::main_content;

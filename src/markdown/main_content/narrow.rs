@@ -2,6 +2,7 @@
 
 use super::super::element::Element;
 use super::super::page::{NodeId, Page, ROOT};
+use super::hints::Kind;
 use super::measure::Measured;
 
 pub fn narrowed<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
@@ -13,7 +14,10 @@ pub fn narrowed<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
         matches!(it.tag(), "div" | "section" | "td") && !goes_on(page, article, id)
     });
     let mut kept = page.subtree(root);
-    if let Some(body) = running_text(page, root) {
+    // One long post is not the whole of a thread.
+    if page.kind != Kind::Thread
+        && let Some(body) = running_text(page, root)
+    {
         let part = page.amount(body).worth() / page.amount(root).worth();
         // What follows an article is seldom part of it. What comes before may be its summary.
         if part > 0.55 {
@@ -24,6 +28,16 @@ pub fn narrowed<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
         }
     }
     page.only(|id| kept.contains(&id))
+}
+
+/// What stands above the title without a sentence is a trail, a label or an offer.
+pub fn from_the_title<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
+    let title = page.title.unwrap_or(ROOT);
+    let texts = (ROOT + 1..title).filter(|&id| page.element(id).is_none());
+    let above: f32 = texts.map(|id| page.amount(id).all()).sum();
+    let is_scraps = above < 0.3 * page.amount(ROOT).all()
+        && !(ROOT + 1..title).any(|id| page.is_prose(id) || page.tag(id) == "pre");
+    page.only(|id| id >= title || !is_scraps)
 }
 
 /// The last element that `fits` and has more than this part of the root's worth, else the root.
@@ -40,12 +54,7 @@ fn innermost(
 
 /// The element with the most paragraphs of its own, unless it is only one part of the text.
 fn running_text(page: &Measured, root: NodeId) -> Option<NodeId> {
-    let own_prose = |id| -> f32 {
-        let is_text =
-            |&id: &NodeId| matches!(page.tag(id), "" | "p" | "ul" | "ol" | "blockquote" | "pre");
-        page.children(id).filter(is_text).map(|id| page.amount(id).prose).sum()
-    };
-    let candidates = page.subtree(root).map(|id| (id, own_prose(id)));
+    let candidates = page.subtree(root).map(|id| (id, page.own_prose(id)));
     let (body, _) =
         candidates.filter(|&(_, prose)| prose > 1000.0).max_by(|a, b| a.1.total_cmp(&b.1))?;
     (!goes_on(page, root, body)).then_some(body)

@@ -3,20 +3,24 @@
 use super::super::page::Page;
 use super::extras::{without_announced, without_comments, without_link_lists, without_repeats};
 use super::furniture::{without_declared, without_named};
+use super::hints::Hints;
 use super::measure::Measured;
-use super::narrow::narrowed;
+use super::narrow::{from_the_title, narrowed};
+use super::thread::with_bare_posts;
 
-pub fn main_content<'a>(whole: &Page<'a>) -> Page<'a> {
-    let mut page = without_declared(&Measured::new(whole));
+pub fn main_content<'a>(whole: &Page<'a>, hints: &Hints) -> Page<'a> {
+    let mut page = without_declared(&Measured::new(whole, hints.kind));
     for step in [
         without_named,
         without_comments,
         without_announced,
         narrowed,
+        from_the_title,
+        with_bare_posts,
         without_link_lists,
         without_repeats,
     ] {
-        page = step(&Measured::new(&page));
+        page = step(&Measured::new(&page, hints.kind));
     }
     page
 }
