@@ -66,3 +66,84 @@ fn a_page_of_nothing_but_furniture_is_given_whole() {
         assert_eq!(convert(html, Scope::Main).unwrap(), whole(html));
     }
 }
+
+fn main_alone(html: &str) -> String {
+    convert(html, Scope::Main).unwrap()
+}
+
+fn linked_data(json: &str) -> String {
+    format!("<script type=application/ld+json>{json}</script>")
+}
+
+#[test]
+fn a_declared_thread_keeps_replies_that_are_marked_up_as_comments() {
+    let opening = format!("<h1>Help</h1><div>{}</div>", prose("bees", 20));
+    let thread = format!("{opening}<div id=comments>{}</div>", prose("answers", 3));
+    assert_eq!(main_of(&thread), whole(&opening));
+    for hint in [
+        &linked_data(r#"{"@graph": [{"@type": "DiscussionForumPosting"}]}"#),
+        "<div itemtype=https://schema.org/DiscussionForumPosting></div>",
+        "<link rel=canonical href=https://example.com/threads/1>",
+    ] {
+        assert_eq!(main_of(&format!("{hint}{thread}")), whole(&thread), "{hint}");
+    }
+}
+
+#[test]
+fn a_post_is_cut_down_to_its_author_date_and_text() {
+    let thread = |extras: &str| {
+        let post = |(author, text): (&str, String)| {
+            format!(
+                "<article><div><a class=username href=/{author}>{author}</a></div>{extras}\
+                 <p><time>May 1</time></p><div class=text>{text}</div></article>"
+            )
+        };
+        let posts = [("ann", prose("bees", 9)), ("bob", "Yes".into()), ("cy", prose("wasps", 6))];
+        format!("<h1>Help</h1>{}", posts.map(post).concat())
+    };
+    let hint = linked_data(r#"{"@type": "DiscussionForumPosting"}"#);
+    let full = thread("<p>Veteran</p><dl><dt>Joined<dd><time>2001</time></dl>");
+    let notice = format!("<div class=notice>{}</div>", prose("rules", 2));
+    assert_eq!(main_of(&format!("{hint}{notice}{full}")), whole(&thread("")));
+}
+
+#[test]
+fn a_product_gains_its_description_only_if_the_page_lacks_it() {
+    let product =
+        |text| format!(r#"{{"@type": "Product", "offers": {{}}, "description": "{text}"}}"#);
+    let (mug, jug) = (product("<p>Holds hot tea"), product("Pours cold milk"));
+    let described = "<h1>Mug</h1><p>Holds hot tea";
+    for page in ["<h1>Mug</h1>", described] {
+        assert_eq!(main_alone(&format!("{}{page}", linked_data(&mug))), whole(described));
+    }
+    for json in [&format!("[{mug}, {jug}]"), "{broken"] {
+        assert_eq!(
+            main_alone(&format!("{}<h1>Mug</h1>", linked_data(json))),
+            whole("<h1>Mug</h1>")
+        );
+    }
+}
+
+#[test]
+fn offers_are_furniture_only_beside_a_product() {
+    let text = format!("<h1>Mug</h1>{}", prose("clay", 3));
+    let page = format!("{text}<p class=shipping>Ships free</p>");
+    assert_eq!(main_of(&page), whole(&page));
+    assert_eq!(main_of(&format!("<meta property=og:type content=product>{page}")), whole(&text));
+}
+
+#[test]
+fn labels_above_the_title_badges_and_facets_go() {
+    let text = prose("mugs", 3);
+    let page =
+        format!("<p>Sale</p><h1>Mugs</h1><p class=facets>Red</p><p class=badge>New</p>{text}");
+    assert_eq!(main_of(&page), whole(&format!("<h1>Mugs</h1>{text}")));
+}
+
+#[test]
+fn tabs_and_accordions_are_unfolded() {
+    let page = "<h2 aria-expanded=false aria-controls=care>Care</h2><div id=care hidden>Rinse</div>\
+                <div role=tabpanel hidden>Size</div><div class=tab-pane style=display:none>Clay</div>\
+                <div class=table hidden>Unseen</div>";
+    assert_eq!(main_alone(page), whole("<h2>Care</h2><p>Rinse<p>Size<p>Clay"));
+}
