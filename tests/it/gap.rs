@@ -159,7 +159,7 @@ fn killed_waiters_leave_no_turns_behind() {
 
 #[test]
 fn suspended_waiters_let_others_pass_and_resume_a_gap_apart() {
-    let server = Server::at_first(|| Reply::blocked("5"));
+    let server = Server::at_first(|| Reply::blocked("20"));
     let user = User::of(&server).gap(300);
     user.fetch(&[&server.url("/first")]).run().exits(75);
     let sleepers = queue_up(&user, &server, 0..4);

@@ -34,7 +34,7 @@ fn bash_completes_commands_flags_and_known_sites() {
     let complete =
         |words: &[&str]| user.program("bash").args(["-c", script, "-"]).args(words).run().ok();
     assert_eq!(complete(&["pa"]), "pace\n");
-    assert_eq!(complete(&["fetch", "--no-p"]), "--no-pace\n");
+    assert_eq!(complete(&["fetch", "--no-pa"]), "--no-pace\n");
     assert_eq!(complete(&["fetch", "--output-dir", "sh"]), "share\n");
     assert_eq!(complete(&["pace", "forget", ""]), "example.com\n");
 }

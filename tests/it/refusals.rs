@@ -7,11 +7,11 @@ use crate::support::*;
 
 /// Fetches 15 URLs as one list, and with another server as a shell loop. Each must end with `code`.
 /// Returns what each server saw.
-fn list_and_loop(reply: Responder, args: &[&str], code: i32) -> [Vec<Arrival>; 2] {
+fn list_and_loop(reply: Responder, gap_ms: u64, args: &[&str], code: i32) -> [Vec<Arrival>; 2] {
     let shell_loop = "while read -r url; do harnery fetch \"$@\" \"$url\"; done < list";
     let runs = ["harnery fetch \"$@\" --urls list", shell_loop].map(|script| {
         let server = Server::new(reply);
-        let user = User::of(&server);
+        let user = User::of(&server).gap(gap_ms);
         user.write("list", (0..15).map(|n| server.url(&format!("/{n}\n"))).collect::<String>());
         (
             user.program("sh").args(["-c", script, "-"]).args(user.pins()).args(args).start(),
@@ -27,7 +27,7 @@ fn list_and_loop(reply: Responder, args: &[&str], code: i32) -> [Vec<Arrival>; 2
 
 #[test]
 fn a_site_that_only_blocks_gets_four_requests_ever_further_apart() {
-    for arrivals in list_and_loop(|_| Reply::status(429), &["--retry", "2"], 75) {
+    for arrivals in list_and_loop(|_| Reply::status(429), 0, &["--retry", "2"], 75) {
         assert_eq!(arrivals.len(), 4);
         (0..3).for_each(|count| assert_apart(&arrivals[count..], ms(5000 << count)));
     }
@@ -36,7 +36,7 @@ fn a_site_that_only_blocks_gets_four_requests_ever_further_apart() {
 #[test]
 fn refusals_slow_down_at_the_third_and_stop() {
     for reply in [|_: &Arrival| Reply::status(401), |_: &Arrival| Reply::status(403)] {
-        for arrivals in list_and_loop(reply, &["--max-wait", "8", "-u", "ada:wrong"], 75) {
+        for arrivals in list_and_loop(reply, 0, &["--max-wait", "5", "-u", "ada:wrong"], 75) {
             assert_eq!(arrivals.len(), 4);
             assert_apart(&arrivals[2..], ms(5000));
         }
@@ -46,9 +46,9 @@ fn refusals_slow_down_at_the_third_and_stop() {
 #[test]
 fn each_kind_of_block_stops_a_list_and_a_loop_for_as_long_as_it_says() {
     let blocks: [(Responder, &str); 6] = [
-        (|_| Reply::status(999), "4"),
-        (|_| Reply::status(430), "4"),
-        (|_| Reply::status(202).header("x-amzn-waf-action", "challenge"), "4"),
+        (|_| Reply::status(999), "1m"),
+        (|_| Reply::status(430), "1m"),
+        (|_| Reply::status(202).header("x-amzn-waf-action", "challenge"), "1m"),
         (|_| Reply::status(429).header("x-ratelimit-after", "600"), "9m"),
         (|_| Reply::ok("lag").header("Retry-After", "600").header("X-Database-Lag", "7"), "9m"),
         (
@@ -61,9 +61,10 @@ fn each_kind_of_block_stops_a_list_and_a_loop_for_as_long_as_it_says() {
             "9m",
         ),
     ];
+    // With this gap an inferred pause is two minutes, which outlasts the slowest loop.
     for (block, ceiling) in blocks {
         assert_eq!(
-            list_and_loop(block, &["--max-wait", ceiling], 75).map(|seen| seen.len()),
+            list_and_loop(block, 60_000, &["--max-wait", ceiling], 75).map(|seen| seen.len()),
             [1, 1]
         );
     }
