@@ -73,7 +73,8 @@ pub fn ls(args: &Args, console: &Console) -> Result<()> {
             if status.busy { "busy" } else { "idle" },
             if status.headed { ", headed" } else { "" },
         ];
-        let page = status.urls.last().map(|url| address::brief_text(url)).unwrap_or_default();
+        let page = status.urls.last().and_then(|url| url.parse().ok());
+        let page = page.map(|url| address::brief(&url)).unwrap_or_default();
         rows.push([
             name.to_string(),
             status.pid.to_string(),

@@ -38,9 +38,7 @@ impl Verbose {
         for (name, value) in headers {
             let value = String::from_utf8_lossy(value.as_bytes());
             // It may hold a URL, and so credentials, a query or a token in a fragment.
-            let (start, cut) =
-                value.split_once(['?', '#']).map_or((&*value, ""), |it| (it.0, "..."));
-            let brief = address::brief_text(start) + cut;
+            let brief = address::brief_text(&value);
             let shown = if is_plain(name) { &brief } else { HIDDEN };
             self.0(&format!("{mark} {name}: {shown}"));
         }

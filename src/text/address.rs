@@ -19,11 +19,13 @@ pub fn brief(url: &Url) -> String {
 /// As [`brief`], for text that didn't parse.
 pub fn brief_text(text: &str) -> String {
     let (before, after) = match text.rsplit_once('@') {
+        // The `?` is in a password or the `@` in a query, so either side may be a secret.
+        Some((start, _)) if start.contains(['?', '#']) => return "...".into(),
         Some((_, host)) => ("...@", host),
         None => ("", text),
     };
-    match after.split_once('?') {
-        Some((path, _)) => format!("{before}{}?...", super::excerpt(path)),
+    match after.find(['?', '#']) {
+        Some(at) => format!("{before}{}{}...", super::excerpt(&after[..at]), &after[at..=at]),
         None => format!("{before}{}", super::excerpt(after)),
     }
 }
@@ -43,4 +45,17 @@ pub fn credentials(url: &Url) -> Option<(String, String)> {
     let decode = |part| percent_encoding::percent_decode_str(part).decode_utf8_lossy().into_owned();
     (!url.username().is_empty() || url.password().is_some())
         .then(|| (decode(url.username()), decode(url.password().unwrap_or_default())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::brief_text;
+
+    #[test]
+    fn text_that_is_no_url_shows_no_secret() {
+        assert_eq!(brief_text("http://ada:secret@a b/c?token=secret"), "...@a b/c?...");
+        assert_eq!(brief_text("a b/c#token=secret"), "a b/c#...");
+        assert_eq!(brief_text("a b/c?to=ada@example.com&token=secret"), "...");
+        assert_eq!(brief_text("http://ada:sec?ret@a b"), "...");
+    }
 }
