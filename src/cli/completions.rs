@@ -118,7 +118,7 @@ pub fn fish() -> String {
         }
         let under = format!("complete -c harnery -n '__harnery_at \"{}*\"'", route.name());
         for flag in command.own_flags() {
-            let short = flag.short.map(|short| format!(" -s {short}")).unwrap_or_default();
+            let short = flag.short.map(|short| format!(" -s '{short}'")).unwrap_or_default();
             let value = match (flag.value, flag.hint()) {
                 (None, _) => String::new(),
                 (_, Hint::File) => " -r -F".into(),
