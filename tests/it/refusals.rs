@@ -46,9 +46,9 @@ fn refusals_slow_down_at_the_third_and_stop() {
 #[test]
 fn each_kind_of_block_stops_a_list_and_a_loop_for_as_long_as_it_says() {
     let blocks: [(Responder, &str); 6] = [
-        (|_| Reply::status(999), "1m"),
-        (|_| Reply::status(430), "1m"),
-        (|_| Reply::status(202).header("x-amzn-waf-action", "challenge"), "1m"),
+        (|_| Reply::status(999), "1s"),
+        (|_| Reply::status(430), "1s"),
+        (|_| Reply::status(202).header("x-amzn-waf-action", "challenge"), "1s"),
         (|_| Reply::status(429).header("x-ratelimit-after", "600"), "9m"),
         (|_| Reply::ok("lag").header("Retry-After", "600").header("X-Database-Lag", "7"), "9m"),
         (
@@ -61,10 +61,10 @@ fn each_kind_of_block_stops_a_list_and_a_loop_for_as_long_as_it_says() {
             "9m",
         ),
     ];
-    // With this gap an inferred pause is two minutes, which outlasts the slowest loop.
+    // With this gap an inferred pause is 30 s, which outlasts the slowest loop.
     for (block, ceiling) in blocks {
         assert_eq!(
-            list_and_loop(block, 60_000, &["--max-wait", ceiling], 75).map(|seen| seen.len()),
+            list_and_loop(block, 15_000, &["--max-wait", ceiling], 75).map(|seen| seen.len()),
             [1, 1]
         );
     }
