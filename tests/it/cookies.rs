@@ -146,6 +146,16 @@ fn a_damaged_jar_is_an_error_and_stays_untouched() {
 }
 
 #[test]
+fn curls_jar_is_told_from_a_damaged_one() {
+    let server = cookie_server();
+    let user = User::of(&server);
+    let curls = "# Netscape HTTP Cookie File\nexample.com\tFALSE\t/\tFALSE\t0\ta\t1\n";
+    user.write("jar", curls);
+    user.fetch(&[&server.url("/set?b=2"), "--cookie-jar", "jar"]).run().exits(1).says("fetch -b");
+    assert_eq!(user.read("jar"), curls);
+}
+
+#[test]
 fn a_hops_cookie_is_on_disk_before_the_next_hop_leaves() {
     let server = Server::new(|request| match request.index {
         0 => Reply::redirect(302, "/slow").cookie("sid=new"),
