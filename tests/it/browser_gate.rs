@@ -163,6 +163,18 @@ fn a_page_that_reloads_itself_for_ever_is_paced_and_still_read() {
 }
 
 #[test]
+fn a_block_is_read_without_waiting_for_its_own_reload() {
+    let server = Server::new(|_| {
+        Reply::blocked("25").html().body("<meta http-equiv=refresh content=2>wait")
+    });
+    let user = User::of(&server);
+    user.open(&[&server.url("/")]).run().exits(75);
+    std::thread::sleep(ms(3000));
+    assert_eq!(user.session(&["text"]).run().ok(), "wait\n");
+    assert_eq!(server.arrivals().len(), 1);
+}
+
+#[test]
 fn a_spent_quota_and_a_challenge_count_in_the_browser_too() {
     let server = Server::new(|request| match request.path.as_str() {
         "/challenge" => Reply::status(403).header("cf-mitigated", "challenge").body("prove it"),

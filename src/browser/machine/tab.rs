@@ -145,6 +145,12 @@ impl Tab {
         !self.is_leaving() && self.readiness != Readiness::Parsing
     }
 
+    /// Whether its document, or the one that is arriving, came in a block.
+    pub fn shows_block(&self) -> bool {
+        let arriving = self.arriving.as_ref().map(|arriving| &arriving.verdict);
+        arriving.or(self.verdict.as_ref()).is_some_and(|verdict| verdict.block().is_some())
+    }
+
     pub fn has_crashed(&self) -> bool {
         matches!(self.phase, Phase::Crashed)
     }

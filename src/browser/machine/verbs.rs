@@ -58,7 +58,9 @@ impl Machine {
             VerbEvent::ExpectsDownload => self.tab_mut(&tab?)?.announce(now),
             VerbEvent::RefusesLoads => {
                 verb.refuses_loads = true;
-                self.drop_queued_load(&tab?);
+                // A read leaves alone the load of a verb that drives its tab.
+                let tab = tab.filter(|tab| self.verb_in(tab).is_some_and(|it| it.id == id))?;
+                self.drop_queued_load(&tab);
             }
             VerbEvent::LeftTimer(left) => {
                 let sent_nothing = verb.claims.iter().any(|it| it.state == ClaimState::Granted);

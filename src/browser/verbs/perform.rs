@@ -71,6 +71,10 @@ impl Run<'_> {
 
     fn read_with(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.await_earlier_verbs()?;
+        // A page answers only after any load of its own, and a block's reload waits out the deadline.
+        if self.tab(Tab::shows_block).unwrap_or_default() {
+            self.tell(VerbEvent::RefusesLoads);
+        }
         read(self)?;
         self.describe_if_moved()
     }

@@ -96,7 +96,7 @@ impl Run<'_> {
             if let Some(result) = self.in_frame(&session, &frame, &mut work)? {
                 return Ok(result);
             }
-            if tries == 3 {
+            if tries == 3 || self.look(|scene| scene.verb.is_blocked()) {
                 self.tell(VerbEvent::RefusesLoads);
             }
             if self.has_timed_out() {
