@@ -44,6 +44,21 @@ fn a_feed_is_scrolled_to_its_end_a_gap_apart() {
 }
 
 #[test]
+fn a_click_waits_for_a_page_that_shuts_the_mouse_out_after_a_scroll() {
+    let (user, _server) = opened(
+        "<p style='height: 3000px'></p><button onclick='clicks++'>Far</button><script>clicks = 0;
+        const style = document.body.style;
+        onscroll = () => { style.pointerEvents = 'none'; setTimeout(() => style.pointerEvents = '', 150) }</script>",
+        0,
+    );
+    for _ in 0..5 {
+        user.session(&["eval", "scrollTo(0, 0)"]).run().ok();
+        user.session(&["click", "button"]).run().ok();
+    }
+    assert_eq!(user.session(&["eval", "clicks"]).run().ok(), "5\n");
+}
+
+#[test]
 fn the_page_is_scrolled_and_not_the_pane_in_its_middle() {
     let (user, _server) = opened(
         "<!doctype html><div id=pane style='height: 700px; margin: 0 100px; overflow: auto'><p style='height: 9000px'></div>

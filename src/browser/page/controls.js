@@ -1,5 +1,8 @@
 // Finding where the mouse reaches an element, and waiting for one.
 
+// Long lists shut the mouse out for a moment after each scroll.
+const COVER_PATIENCE_MS = 600;
+
 let aimedAt;
 
 function usable(target) {
@@ -64,19 +67,32 @@ function reach(element) {
   return { point: secondBest, obstacle };
 }
 
+// Resolves once the page has handled a scroll. A hidden tab draws no pictures.
+async function afterNextPicture() {
+  await new Promise(resolve => {
+    requestAnimationFrame(() => requestAnimationFrame(resolve));
+    setTimeout(resolve, 250);
+  });
+  // Other processes draw a frame's ancestors, and learn of the scroll later.
+  if (window !== top) await new Promise(resolve => setTimeout(resolve, 50));
+}
+
 async function aim(target, onlyHovers) {
   beginAction();
   const element = onlyHovers ? find(target) : usable(target);
   if (element.localName === 'option' && !isShown(element)) throw 'it is an option of a closed list; use select';
-  let obstacle;
+  let obstacle, giveUpAt;
   // A styled checkbox hides itself behind its label, and an empty link can wrap what is seen.
   for (aimedAt of [element, ...(element.labels ?? []), ...element.children].filter(isShown)) {
     let found = window === top ? reach(aimedAt) : {};
     if (!found.point) {
       aimedAt.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
-      // Other processes draw a frame's ancestors, and learn of the scroll only with the next picture.
-      if (window !== top) await new Promise(resolve => setTimeout(resolve, 50));
-      found = reach(aimedAt);
+      giveUpAt ??= performance.now() + COVER_PATIENCE_MS;
+      do {
+        // An element can have many parts to try, so in the end only a likely one is waited for.
+        if (performance.now() < giveUpAt || reach(aimedAt).point) await afterNextPicture();
+        found = reach(aimedAt);
+      } while (!found.point && found.obstacle && performance.now() < giveUpAt);
     }
     const box = aimedAt.getBoundingClientRect();
     if (found.point) return { point: found.point, corner: [box.left, box.top], downloads: !!element.closest('a[download]') };
