@@ -29,7 +29,7 @@ pub fn presentation(args: &Args, condition: Option<TimeCondition>) -> Result<Pre
     Ok(Presentation {
         json: args.has(&JSON),
         with_heads: args.has(&INCLUDE) || args.has(&SHOW_HEADERS) || args.has(&HEAD),
-        is_file_named: args.has(&OUTPUT),
+        is_file_named: names_files(args),
         error_bodies,
         markdown: options::markdown_scope(args),
         portion: options::portion(args)?,

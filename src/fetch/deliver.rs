@@ -27,7 +27,7 @@ pub struct Presentation {
     pub json: bool,
     /// `-i` or `-I`.
     pub with_heads: bool,
-    /// `-o`. In `--output-dir`'s own names, a redirect would pass for the page with `--skip-existing`.
+    /// `-o` or `-O`. Under `--output-dir`'s own names, a saved redirect would pass for its page.
     pub is_file_named: bool,
     pub error_bodies: ErrorBodies,
     pub markdown: Option<Scope>,

@@ -193,6 +193,9 @@ fn a_redirect_with_its_head_is_not_saved_as_its_page() {
     let user = User::of(&server);
     user.fetch(&[&server.url("/a"), "-i", "--no-follow", "--output-dir", "out"]).run().exits(0);
     assert_eq!(files_under(&user.path("out")).len(), 0);
+    // A file that the user names gets it, as with curl.
+    user.fetch(&[&server.url("/a"), "-i", "--no-follow", "-O"]).run().exits(0);
+    assert!(user.read("a").starts_with("HTTP/1.1 302"));
 }
 
 #[test]
