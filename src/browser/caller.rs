@@ -37,7 +37,8 @@ pub struct Settings {
 impl Settings {
     /// The gate's refusal of a URL, which is worth knowing before a browser is started for it.
     pub fn refusal_of(&self, url: &Url) -> Option<Page> {
-        let refusal = self.gate().pause(url).err()?;
+        let fenced = self.policy.fence.as_ref().and_then(|fence| fence.admit(url).err());
+        let refusal = fenced.or_else(|| self.gate().pause(url).err())?;
         Some(Page { url: Page::of(url).url, ..Page::failed(refusal) })
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
@@ -49,7 +49,16 @@ impl Browser {
             if browser.obeys_profile() {
                 return Ok(browser);
             }
+            let is_shell = browser.is_headless_shell();
+            if is_shell && options.network.fence.is_none() {
+                return Ok(browser);
+            }
             browser.driver.dismiss_gatekeeper();
+            ensure!(
+                !is_shell,
+                "the headless shell runs no proxy script, so pages could reach any host; name \
+                 Chromium or Chrome in CHROME"
+            );
         }
         bail!(
             "the browser cannot see its profile in {}, as a snap or a Flatpak can't, so pages could \
@@ -61,14 +70,13 @@ impl Browser {
 
     /// The profile's preferences turn off prefetching, which can't be intercepted.
     fn obeys_profile(&self) -> bool {
-        // The headless shell takes no lock, reads no preferences, and prefetches nothing.
-        let is_shell = || {
-            let version =
-                self.driver.pipe.ask::<Value>(None, cdp!(Browser::GetVersion), CLOSING_STEP);
-            version
-                .is_ok_and(|it| it["product"].as_str().is_some_and(|it| it.starts_with("Headless")))
-        };
-        self.running.guard().as_ref().is_some_and(|it| it.process.sees_profile()) || is_shell()
+        self.running.guard().as_ref().is_some_and(|it| it.process.sees_profile())
+    }
+
+    /// The headless shell takes no lock, reads no preferences, and prefetches nothing.
+    fn is_headless_shell(&self) -> bool {
+        let version = self.driver.pipe.ask::<Value>(None, cdp!(Browser::GetVersion), CLOSING_STEP);
+        version.is_ok_and(|it| it["product"].as_str().is_some_and(|it| it.starts_with("Headless")))
     }
 
     fn launch_under(parent: &Path, options: Options, first: &Caller) -> Result<Self> {
@@ -109,6 +117,11 @@ impl Browser {
 
     pub fn options(&self) -> &Options {
         &self.driver.options
+    }
+
+    /// A private folder that the browser can see, and that goes when it does.
+    pub fn scratch_folder(&self) -> &Path {
+        &self.driver.downloads
     }
 
     /// Runs one verb, after any that is loading or acting in its tab.

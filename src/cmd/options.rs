@@ -62,6 +62,7 @@ pub fn network(args: &Args) -> Result<Network> {
             .map_err(Failure::usage)?,
         user_agent: args.parse_last(&USER_AGENT, user_agent)?,
         insecure: args.has(&INSECURE),
+        fence: None,
     })
 }
 

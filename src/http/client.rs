@@ -86,7 +86,7 @@ impl Client {
                 .chain(TlsConnector::new(trust))
                 .chain(WatchReuse)
                 .chain(Interpret { spellings: spellings.into() });
-        let agent = Agent::with_parts(config, connector, PinnedResolver(network.pins.clone()));
+        let agent = Agent::with_parts(config, connector, PinnedResolver(network.clone()));
         Self { agent, proxies: network.proxies.clone(), timeouts }
     }
 

@@ -118,17 +118,25 @@ impl Load {
     /// Goes on until the final response's headers are in, or it has to wait.
     pub fn advance(&mut self, fetcher: &Fetcher, before_hop: impl Fn()) -> Result<Progress> {
         loop {
-            let turn = match self.waiter.poll()? {
-                Poll::Ready(turn) => turn,
-                Poll::Pending(wait) => return Ok(Progress::Held(wait)),
-            };
-            self.waited += turn.waited();
-            match self.exchange(fetcher, turn, &before_hop) {
-                Ok(Some(progress)) => return Ok(progress),
-                Ok(None) => {}
-                Err(error) => return self.retry_after(fetcher, error),
+            if let Some(progress) = self.advance_once(fetcher, &before_hop)? {
+                return Ok(progress);
             }
         }
+    }
+
+    /// Sends at most one request. `None` if another is to follow.
+    pub fn advance_once(
+        &mut self,
+        fetcher: &Fetcher,
+        before_hop: impl Fn(),
+    ) -> Result<Option<Progress>> {
+        let turn = match self.waiter.poll()? {
+            Poll::Ready(turn) => turn,
+            Poll::Pending(wait) => return Ok(Some(Progress::Held(wait))),
+        };
+        self.waited += turn.waited();
+        let exchanged = self.exchange(fetcher, turn, before_hop);
+        exchanged.or_else(|error| self.retry_after(fetcher, error).map(Some))
     }
 
     /// Starts another try if the error calls for one, and else gives it back.

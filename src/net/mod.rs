@@ -8,6 +8,8 @@ pub use resolve::Pin;
 
 use serde::{Deserialize, Serialize};
 
+use crate::pace::Fence;
+
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Network {
     pub pins: Vec<Pin>,
@@ -15,4 +17,6 @@ pub struct Network {
     pub user_agent: Option<String>,
     /// Accept any certificate.
     pub insecure: bool,
+    /// The gate judges names by it. Here it judges the connections that the gate can't see.
+    pub fence: Option<Fence>,
 }

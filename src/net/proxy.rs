@@ -63,6 +63,10 @@ impl Proxies {
         (!self.bypass.iter().any(bypasses)).then_some(proxy)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Url> {
+        self.http.iter().chain(&self.https)
+    }
+
     /// With the port that the proxy's scheme implies.
     pub fn port(proxy: &Url) -> u16 {
         proxy.port_or_known_default().unwrap_or(DEFAULT_PORT)

@@ -10,7 +10,7 @@ use super::log::Log;
 use super::moment::Moment;
 use super::policy::Policy;
 use super::report::{Error, Event, Reason, SpentBudget};
-use super::request::Request;
+use super::request::{Access, Request};
 use super::robots::RobotsCache;
 use super::rule::MARGIN;
 use super::rules::Rules;
@@ -72,6 +72,19 @@ impl Context {
         } else {
             Cow::Borrowed(rules)
         }
+    }
+
+    /// Refuses a request to a host outside the fence, if there is one.
+    pub fn admit(&self, request: &Request) -> Result<(), Error> {
+        let admitted = self.policy.fence.as_ref().map_or(Ok(()), |it| it.admit(&request.url));
+        match &admitted {
+            // The page loads all the same, so nothing else would say what it lacks.
+            Err(refusal) if request.access == Access::Part => {
+                self.warn(format!("a request of the page was {refusal}"));
+            }
+            _ => {}
+        }
+        admitted
     }
 
     /// The deadline that holds a request and its reason, or why the request is refused. `budgets`

@@ -33,6 +33,7 @@
 
 mod budget;
 mod context;
+mod fence;
 mod gate;
 mod headers;
 mod judge;
@@ -71,6 +72,7 @@ pub use turn::Turn;
 pub use url::Url;
 pub use waiter::Waiter;
 
+pub(crate) use fence::Fence;
 pub(crate) use log::LogLine;
 pub(crate) use report::{Verdict, rfc3339, time_until};
 pub(crate) use robots::{LARGEST_FILE as LARGEST_ROBOTS_FILE, RobotsResponse, RobotsSource};

@@ -114,6 +114,7 @@ impl Place {
     }
 
     pub fn poll(&mut self) -> Result<Poll, Error> {
+        self.context.admit(&self.request)?;
         if let Some(pause) = &mut self.redirects_pause {
             let polled = pause.poll()?;
             self.held_since = self.held_since.or(pause.held_since);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::budget::{Budget, Budgets};
+use super::fence::Fence;
 use super::site::{self, Site};
 use super::store::shared::ServerAddress;
 use super::window::Window;
@@ -29,6 +30,8 @@ pub struct Policy {
     pub(crate) command: String,
     /// A person is at the window, who is held only by what a server stated and by budgets.
     pub(super) is_for_person: bool,
+    /// The only hosts to which anything is sent.
+    pub(crate) fence: Option<Fence>,
 }
 
 /// A host suffix's own settings. For each, the longest suffix that has it wins.
@@ -60,6 +63,7 @@ impl Default for Policy {
             store: None,
             command: "library".into(),
             is_for_person: false,
+            fence: None,
         }
     }
 }

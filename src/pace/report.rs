@@ -41,6 +41,17 @@ pub struct Wait {
     pub poll_in: Duration,
 }
 
+impl fmt::Display for Wait {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { site, reason, ahead, .. } = self;
+        let length = show(self.remaining);
+        match ahead {
+            0 => write!(f, "{site}: waiting {length} for {reason}"),
+            _ => write!(f, "{site}: waiting about {length} for {reason}, with {ahead} ahead"),
+        }
+    }
+}
+
 /// The brake that holds a request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -53,6 +64,23 @@ pub enum Reason {
     Deadline(Pause),
     /// A budget of the settings file.
     Budget(SpentBudget),
+}
+
+/// As the end of "waiting for".
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Gap => f.write_str("the gap between loads"),
+            Self::Interval(it) => write!(f, "the {} interval learned from blocks", show(*it)),
+            Self::Budget(spent) => write!(f, "room in {spent}"),
+            Self::Deadline(Pause { origin, cause, .. }) => match cause.trigger {
+                Trigger::Refusal | Trigger::SignIn => {
+                    write!(f, "the pause of {origin} after {cause}")
+                }
+                _ => write!(f, "the pause that {origin} asked for ({cause})"),
+            },
+        }
+    }
 }
 
 /// A budget that has no room for another load.
@@ -170,7 +198,7 @@ pub enum Error {
     Unrecorded(String),
     /// A budget has no room until later than the caller will wait.
     BudgetSpent(SpentBudget),
-    /// robots.txt forbids the URL, or can't be read.
+    /// robots.txt forbids the URL or can't be read, or its host is outside what `harnery mcp` allows.
     Forbidden(String),
     /// The origin's robots.txt is asked for, and no command has fetched it today.
     RobotsUnread(Origin),

@@ -2,18 +2,40 @@
 
 use std::borrow::Borrow;
 use std::fmt;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use anyhow::{Context, Result, ensure};
+use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
 use crate::text::{address, is_under};
 
-const LOCAL_SUFFIXES: [&str; 7] =
+pub(super) const LOCAL_SUFFIXES: [&str; 7] =
     ["localhost", "local", "test", "internal", "example", "invalid", "home.arpa"];
+/// Unspecified, loopback, private and link-local addresses.
+pub(super) const LOCAL_RANGES: [IpNet; 10] = [
+    v4(0, 0, 32),
+    v4(127, 0, 8),
+    v4(10, 0, 8),
+    v4(172, 16, 12),
+    v4(192, 168, 16),
+    v4(169, 254, 16),
+    v6(Ipv6Addr::UNSPECIFIED, 128),
+    v6(Ipv6Addr::LOCALHOST, 128),
+    v6(Ipv6Addr::new(0xfc00, 0, 0, 0, 0, 0, 0, 0), 7),
+    v6(Ipv6Addr::new(0xfe80, 0, 0, 0, 0, 0, 0, 0), 10),
+];
 const LONGEST_URL: usize = 64 << 10;
 const LONGEST_HOST: usize = 253;
+
+pub(super) const fn v4(first: u8, second: u8, prefix: u8) -> IpNet {
+    IpNet::V4(Ipv4Net::new_assert(Ipv4Addr::new(first, second, 0, 0), prefix))
+}
+
+const fn v6(start: Ipv6Addr, prefix: u8) -> IpNet {
+    IpNet::V6(Ipv6Net::new_assert(start, prefix))
+}
 
 /// A registrable domain, such as `example.com`, or a host that has none.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -97,11 +119,8 @@ pub fn ip_of(host: &str) -> Option<IpAddr> {
 
 /// Whether the host is exempt whatever the settings. DNS is never asked.
 pub fn is_local(host: &str) -> bool {
-    let local_v4 = |ip: Ipv4Addr| ip.is_private() || ip.is_link_local();
     match ip_of(host) {
-        Some(ip) if ip.is_loopback() || ip.is_unspecified() => true,
-        Some(IpAddr::V4(ip)) => local_v4(ip),
-        Some(IpAddr::V6(ip)) => ip.is_unique_local() || ip.is_unicast_link_local(),
+        Some(ip) => LOCAL_RANGES.iter().any(|range| range.contains(&ip)),
         None => !host.contains('.') || LOCAL_SUFFIXES.iter().any(|suffix| is_under(host, suffix)),
     }
 }

@@ -99,3 +99,23 @@ fn a_dead_or_unreadable_proxy_is_never_bypassed() {
     user.fetch(&[&server.url("/")]).env("http_proxy", "http://[").run().exits(2).says("http_proxy");
     assert!(server.arrivals().is_empty());
 }
+
+#[test]
+fn webrtc_does_not_go_round_the_browsers_proxy() {
+    let stun = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    let page = format!(
+        "<script>const peer = new RTCPeerConnection({{ iceServers: [{{ urls: 'stun:{}' }}] }});
+        peer.createDataChannel('');
+        peer.setLocalDescription()</script>",
+        stun.local_addr().unwrap()
+    );
+    let server = Server::new(move |_| Reply::page(&page));
+    let user = User::of(&server);
+    let visit = |flags: &[&str]| {
+        user.browse(&[&server.url("/"), "--batch", "wait --time 2s"]).args(flags).run().ok()
+    };
+    stun.set_nonblocking(true).unwrap();
+    visit(&["--proxy", &format!("127.0.0.1:{}", server.port)]);
+    assert!(stun.recv(&mut [0]).is_err());
+    eventually("it is sent without a proxy", || (visit(&[]), stun.recv(&mut [0])).1.is_ok());
+}

@@ -4,12 +4,9 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use url::Url;
 
+use super::network_flags;
 use super::options::Options;
-use crate::net::{Network, Pin, Proxies};
-use crate::pace::ip_of;
-use crate::text::address;
 
 const ALWAYS: &[&str] = &[
     "--remote-debugging-pipe",
@@ -74,7 +71,7 @@ pub fn all(options: &Options, profile: &Path) -> Result<Vec<OsString>> {
     if rustix::process::geteuid().is_root() {
         flags.push("--no-sandbox".into());
     }
-    flags.extend(network(&options.network));
+    flags.extend(network_flags::all(&options.network));
     for extra in &options.extra_flags {
         let name = extra.trim_start_matches('-');
         let allowed = !FORBIDDEN.iter().any(|forbidden| name.starts_with(forbidden));
@@ -96,45 +93,4 @@ fn add(flags: &mut Vec<String>, extra: &str) {
         Some((index, (_, items))) => flags[index] += &format!(",{items}"),
         None => flags.push(extra.into()),
     }
-}
-
-fn network(network: &Network) -> Vec<String> {
-    let mut flags = proxies(&network.proxies);
-    let rule = |pin: &Pin| {
-        let target = std::net::SocketAddr::new(*pin.addresses.first()?, pin.port);
-        Some(format!("MAP {}:{} {target}", pin.host.as_deref().unwrap_or("*"), pin.port))
-    };
-    let rules: Vec<_> = Pin::by_precedence(&network.pins).filter_map(rule).collect();
-    flags.extend((!rules.is_empty()).then(|| format!("--host-resolver-rules={}", rules.join(","))));
-    flags.extend(network.user_agent.iter().map(|agent| format!("--user-agent={agent}")));
-    flags.extend(network.insecure.then(|| "--ignore-certificate-errors".into()));
-    flags
-}
-
-fn proxies(proxies: &Proxies) -> Vec<String> {
-    let entry = |(scheme, proxy): (&str, &Option<Url>)| {
-        let proxy = proxy.as_ref()?;
-        let kind = proxy.scheme().trim_end_matches(['a', 'h']);
-        Some(format!("{scheme}={kind}://{}:{}", address::host(proxy), Proxies::port(proxy)))
-    };
-    let entries: Vec<_> = [("http", &proxies.http), ("https", &proxies.https)]
-        .into_iter()
-        .filter_map(entry)
-        .collect();
-    if entries.is_empty() {
-        return Vec::new();
-    }
-    let patterns = |entry: &String| match ip_of(entry) {
-        Some(ip) if ip.is_ipv6() => format!("[{ip}]"),
-        _ if ip_of(entry).is_some() || entry.contains(['/', '*']) => entry.clone(),
-        _ => format!("{entry};*.{entry}"),
-    };
-    // Chromium would go straight to loopback, which curl doesn't.
-    let bypass: Vec<_> =
-        ["<-loopback>".into()].into_iter().chain(proxies.bypass.iter().map(patterns)).collect();
-    vec![
-        format!("--proxy-server={}", entries.join(";")),
-        format!("--proxy-bypass-list={}", bypass.join(";")),
-        "--force-webrtc-ip-handling-policy=disable_non_proxied_udp".into(),
-    ]
 }

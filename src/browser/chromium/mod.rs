@@ -2,6 +2,7 @@
 
 mod flags;
 mod message;
+mod network_flags;
 mod options;
 mod pipe;
 mod process;
