@@ -2,7 +2,7 @@
 function __harnery_at
     set -l route harnery
     for word in (commandline -opc)[2..]
-        if contains -- "$route $word" 'harnery fetch' 'harnery browse' 'harnery session' 'harnery session open' 'harnery session goto' 'harnery session reload' 'harnery session back' 'harnery session forward' 'harnery session text' 'harnery session html' 'harnery session markdown' 'harnery session snapshot' 'harnery session links' 'harnery session click' 'harnery session hover' 'harnery session check' 'harnery session uncheck' 'harnery session scroll' 'harnery session fill' 'harnery session type' 'harnery session select' 'harnery session press' 'harnery session upload' 'harnery session download' 'harnery session wait' 'harnery session eval' 'harnery session screenshot' 'harnery session tabs' 'harnery session tab' 'harnery session close-tab' 'harnery session ls' 'harnery session close' 'harnery pace' 'harnery pace ls' 'harnery pace log' 'harnery pace forget' 'harnery pace wait' 'harnery cookies' 'harnery cookies ls' 'harnery cookies import' 'harnery cookies export' 'harnery cookies clear' 'harnery generate'
+        if contains -- "$route $word" 'harnery fetch' 'harnery browse' 'harnery session' 'harnery session open' 'harnery session goto' 'harnery session reload' 'harnery session back' 'harnery session forward' 'harnery session text' 'harnery session html' 'harnery session markdown' 'harnery session snapshot' 'harnery session links' 'harnery session click' 'harnery session hover' 'harnery session check' 'harnery session uncheck' 'harnery session scroll' 'harnery session fill' 'harnery session type' 'harnery session select' 'harnery session press' 'harnery session upload' 'harnery session download' 'harnery session wait' 'harnery session eval' 'harnery session screenshot' 'harnery session tabs' 'harnery session tab' 'harnery session close-tab' 'harnery session ls' 'harnery session close' 'harnery pace' 'harnery pace ls' 'harnery pace log' 'harnery pace forget' 'harnery pace wait' 'harnery cookies' 'harnery cookies ls' 'harnery cookies import' 'harnery cookies export' 'harnery cookies clear' 'harnery mcp' 'harnery generate'
             set route "$route $word"
         end
     end
@@ -15,7 +15,8 @@ complete -c harnery -n '__harnery_at "harnery"' -a browse -d 'Read one page in C
 complete -c harnery -n '__harnery_at "harnery"' -a session -d 'Drive a Chromium that stays open between commands'
 complete -c harnery -n '__harnery_at "harnery"' -a pace -d 'See and clear what the gate knows; gate another tool'
 complete -c harnery -n '__harnery_at "harnery"' -a cookies -d 'List, import, export and clear the cookie jar'
-complete -c harnery -n '__harnery_at "harnery"' -a generate -d 'Write man pages and shell completions'
+complete -c harnery -n '__harnery_at "harnery"' -a mcp -d 'Serve the gate to an agent, as tools'
+complete -c harnery -n '__harnery_at "harnery"' -a generate -d 'Write man pages and shell completions, or a skill'
 complete -c harnery -n '__harnery_at "harnery*"' -s 'q' -l quiet -d 'Silence waits and progress, but not errors'
 complete -c harnery -n '__harnery_at "harnery*"' -s 'h' -l help -d 'Show this help'
 complete -c harnery -n '__harnery_at "harnery*"' -s 'V' -l version -d 'Show the version'
@@ -290,4 +291,20 @@ complete -c harnery -n '__harnery_at "harnery cookies import"' -F
 complete -c harnery -n '__harnery_at "harnery cookies export"' -l netscape -d 'Write cookies.txt, as curl, wget and yt-dlp read it'
 complete -c harnery -n '__harnery_at "harnery cookies clear"' -a '(harnery pace ls --sites 2>/dev/null)'
 complete -c harnery -n '__harnery_at "harnery cookies clear"' -l all -d 'Every site'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l allow -x -a '(harnery pace ls --sites 2>/dev/null)' -d 'Reach only these sites, which may be local or private'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l files -x -a '(__fish_complete_directories)' -d 'Allow uploads from DIR, and downloads to it'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l headed -d 'Show the browser'\''s window'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l profile -x -a '(__fish_complete_directories)' -d 'Keep the browser'\''s profile in DIR'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l viewport -x -d 'Give pages this size (1280x720)'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l no-pace -d 'Skip the gap; pauses and budgets still hold'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l max-wait -x -d 'Exit 75 if a pause or a spent budget lasts longer (30s)'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l robots -d 'Obey robots.txt: exit 77 for a URL that it forbids'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l timeout -x -d 'Fail a verb after this long, less waits at the gate (30s)'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l resolve -x -d 'Use ADDR for HOST, or for any host with *'
+complete -c harnery -n '__harnery_at "harnery mcp"' -s 'x' -l proxy -x -d 'Go through this HTTP or SOCKS proxy'
+complete -c harnery -n '__harnery_at "harnery mcp"' -s 'A' -l user-agent -x -d 'Send this User-Agent'
+complete -c harnery -n '__harnery_at "harnery mcp"' -s 'k' -l insecure -d 'Accept any certificate'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l cookie-jar -r -F -d 'Use this jar instead of the shared one'
+complete -c harnery -n '__harnery_at "harnery mcp"' -l no-cookies -d 'Neither read nor write a jar or its local storage'
 complete -c harnery -n '__harnery_at "harnery generate"' -a '(__fish_complete_directories)'
+complete -c harnery -n '__harnery_at "harnery generate"' -l skill -d 'Write DIR/harnery/SKILL.md instead, a guide for agents'

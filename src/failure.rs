@@ -1,5 +1,6 @@
 //! How a command fails: the message and the exit code.
 
+use std::time::SystemTime;
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
@@ -88,6 +89,15 @@ impl Failure {
         Self { retry_at: pause.retry_at(), ..Self::new(Exit::Paused, pause) }
     }
 
+    pub fn postponed(problem: impl fmt::Display, until: SystemTime) -> Self {
+        Self { retry_at: Some(rfc3339(until)), ..Self::new(Exit::Paused, problem) }
+    }
+
+    /// The same failure, with its place in a longer job in front.
+    pub fn at(self, place: impl fmt::Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
     pub fn signed_out(asked: &Url, landed: &Url) -> Self {
         let advice = Cause { status: 200, trigger: Trigger::SignIn }.advice(&Origin::of(asked));
         let problem = format!("signed out: the site sent this load to {}", address::brief(landed));
@@ -153,9 +163,8 @@ impl From<&anyhow::Error> for Failure {
                 ..Self::blocked(pause)
             },
             (Some(pace::Error::BudgetSpent(spent)), _) => Self {
-                retry_at: Some(rfc3339(spent.until)),
                 reach: Reach::Host(spent.host.clone()),
-                ..Self::new(Exit::Paused, error)
+                ..Self::postponed(error, spent.until)
             },
             (Some(pace::Error::Blocked(pause)), _) => {
                 Self { message: format!("{error:#}"), ..Self::blocked(pause) }

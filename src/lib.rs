@@ -13,6 +13,7 @@ mod failure;
 mod fetch;
 mod http;
 mod markdown;
+mod mcp;
 mod net;
 mod output;
 pub mod pace;

@@ -9,7 +9,7 @@ use url::Url;
 
 use crate::failure::Failure;
 use crate::pace::{Pause, Site, Verdict};
-use crate::text::{Portion, address};
+use crate::text::{Portion, address, one_line};
 
 /// Declares a struct whose every field is optional, and is left out of its JSON when absent.
 macro_rules! sparse {
@@ -146,6 +146,38 @@ impl Page {
     /// For where the page would be the result, which a sign-in form must not pass for.
     pub fn refuse_sign_in_page(&mut self) {
         self.fail(self.signed_out());
+    }
+
+    /// Fails a result that is a sign-in page's text. A verb that only navigates may go on to sign
+    /// in, so for that it gives a warning.
+    pub fn judge_sign_in(&mut self) -> Option<String> {
+        if self.text.is_some() || self.html.is_some() || self.markdown.is_some() {
+            self.refuse_sign_in_page();
+        }
+        self.signed_out().filter(|_| self.failure.is_none()).map(|it| it.message)
+    }
+
+    /// What was asked of the browser, or else where its tab has arrived. `fetch` has streamed its body.
+    pub fn take_plain(&mut self) -> Vec<String> {
+        let value = self.value.take().map(|value| match value {
+            Value::String(text) => text,
+            other => other.to_string(),
+        });
+        let tabs = self.tabs.iter().flatten().map(|TabInfo { tab, current, url, title }| {
+            format!("{} {tab} {url} {}", if *current { '*' } else { ' ' }, one_line(title))
+        });
+        let asked =
+            [self.text.take(), self.html.take(), self.markdown.take(), self.snapshot.take(), value];
+        let links = self.links.iter().map(|links| links.iter().map(Link::line).collect());
+        let more =
+            self.more.map(|more| if more { "there is more" } else { "that is the end" }.into());
+        let mut texts: Vec<_> =
+            asked.into_iter().flatten().chain(tabs).chain(links).chain(more).collect();
+        if let (Some(url), Some(title), []) = (&self.final_url, &self.title, &texts[..]) {
+            let status = self.status.map_or("-".into(), |status| status.to_string());
+            texts.push(format!("{status} {url} {}", one_line(title)).trim_end().into());
+        }
+        texts
     }
 
     /// Cuts each of its texts down to a portion.

@@ -13,6 +13,7 @@ use super::table::{Command, Flag, Route};
 use crate::failure::Failure;
 use crate::text::{address, excerpt};
 
+#[derive(Clone)]
 pub struct Args {
     pub route: Route,
     /// In the order given. A flag without a value has an empty one.

@@ -87,7 +87,7 @@ pub const HARNERY: Command = Command {
          host.",
     ],
     flags: &[&[QUIET, HELP, VERSION]],
-    subcommands: &[FETCH, BROWSE, SESSION, PACE, COOKIES, GENERATE],
+    subcommands: &[FETCH, BROWSE, SESSION, PACE, COOKIES, MCP, GENERATE],
     examples: &[
         ("Fetch a page", "harnery fetch example.com"),
         ("Read it after its scripts have run", "harnery browse example.com"),
@@ -255,14 +255,39 @@ const COOKIES: Command = Command {
     ..Command::new(Group, "cookies", "COMMAND", "List, import, export and clear the cookie jar")
 };
 
+const MCP: Command = Command {
+    description: &[
+        "A Model Context Protocol server on standard input and output, for an agent's client to \
+         start. Its tools are read, browser and pace. None can skip a gap, change a setting or \
+         move a rule. A call returns within 50 seconds, with retry_at if its turn is further off.",
+        "It runs outside the agent's sandbox, so it loads only http and https, refuses local and \
+         private hosts, and reads and writes no file for the agent. That covers redirects and a \
+         page's own requests. A site in --allow includes the hosts under it.",
+    ],
+    flags: &[&[ALLOW, FILE_FOLDER], BROWSER, PACING, &[VERB_TIMEOUT], CONNECTION],
+    examples: &[
+        ("Add it to Claude Code", "claude mcp add harnery -- harnery mcp"),
+        (
+            "Keep an agent to one site, with a folder for its files",
+            "harnery mcp --allow example.com --files ~/Downloads",
+        ),
+    ],
+    variables: &[PACE_VARIABLES, PROXY_VARIABLES, TLS_VARIABLES, BROWSER_VARIABLES, HOME_VARIABLES],
+    ..Command::new(Mcp, "mcp", "", "Serve the gate to an agent, as tools")
+};
+
 const GENERATE: Command = Command {
     description: &["Writes the man pages to DIR/man/man1, and completions to \
          DIR/bash-completion/completions, DIR/zsh/site-functions and \
          DIR/fish/vendor_completions.d. bash and fish look under ~/.local/share by themselves. \
          zsh needs its folder added to fpath, and man may need DIR/man added to MANPATH."],
-    examples: &[("Install them for this user", "harnery generate ~/.local/share")],
+    flags: &[&[SKILL]],
+    examples: &[
+        ("Install them for this user", "harnery generate ~/.local/share"),
+        ("Teach an agent the commands", "harnery generate --skill ~/.claude/skills"),
+    ],
     variables: &[HOME_VARIABLES],
-    ..Command::new(Generate, "generate", "DIR", "Write man pages and shell completions")
+    ..Command::new(Generate, "generate", "DIR", "Write man pages and shell completions, or a skill")
 };
 
 #[cfg(test)]

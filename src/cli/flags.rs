@@ -112,6 +112,10 @@ flags! {
     CONFIRM: ' ' "confirm" "" "Answer OK to a confirm or prompt dialog, not Cancel";
     NAME: ' ' "name" "NAME" "Use this session (default)";
 
+    ALLOW: ' ' "allow" "SITE,..." "Reach only these sites, which may be local or private";
+    FILE_FOLDER: ' ' "files" "DIR" "Allow uploads from DIR, and downloads to it";
+    SKILL: ' ' "skill" "" "Write DIR/harnery/SKILL.md instead, a guide for agents";
+
     ALL: ' ' "all" "" "Every site";
     SINCE: ' ' "since" "TIME" "Go back this far, rather than the whole week";
     SITES: ' ' "sites" "" "Print the names of the sites alone";

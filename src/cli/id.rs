@@ -17,6 +17,7 @@ pub enum CommandId {
     CookiesImport,
     CookiesExport,
     CookiesClear,
+    Mcp,
     Generate,
 }
 

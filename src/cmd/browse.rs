@@ -1,17 +1,16 @@
 //! `harnery browse`.
 
-use std::ffi::OsString;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::step::{self, Output, Step};
-use super::{browser_options, options};
+use super::{browser_options, options, step_io};
 use crate::browser::{
     Action, Browser, Caller, Condition, Navigation, Settings, Target, Verb, View,
 };
+use crate::cli::Args;
 use crate::cli::flags::*;
-use crate::cli::{Args, batch, verbs};
 use crate::failure::Exit;
 use crate::output::{Printer, interrupt};
 use crate::pace::{Policy, Site};
@@ -100,7 +99,7 @@ impl Plan {
         for step in self.batch.iter().filter(|_| has_arrived) {
             let result = run(&step.verb);
             page.follow(&result);
-            let exit = step::print(result, &step.output, printer)?;
+            let exit = step_io::print(result, &step.output, printer)?;
             if exit != Exit::Done {
                 return Ok(exit);
             }
@@ -123,17 +122,10 @@ impl Plan {
         if !printer.json {
             page.title = None;
         }
-        step::print(page, &self.output, printer)
+        step_io::print(page, &self.output, printer)
     }
 }
 
 fn parse_batch(text: &str) -> Result<Vec<Step>> {
-    let parse = |words: Vec<String>| {
-        let args = Args::parse(&verbs::STEP, words.into_iter().map(OsString::from))?;
-        let mut flags = BROWSER.iter().chain(CONNECTION).chain([&HELP]);
-        ensure!(!flags.any(|flag| args.has(flag)), "the browser's options go before --batch");
-        Step::parse(&args)
-    };
-    let steps = (1..).zip(batch::split(text)?);
-    steps.map(|(number, words)| parse(words).with_context(|| format!("step {number}"))).collect()
+    step::batch(text, |words| step_io::prepare(Step::of_words(words)?))
 }

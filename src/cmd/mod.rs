@@ -11,12 +11,14 @@ mod fetch;
 mod fetch_output;
 mod fetcher;
 mod generate;
+mod mcp;
 mod options;
 mod pace;
 mod pace_log;
 mod pace_ls;
 mod session;
 mod step;
+mod step_io;
 
 use std::ffi::OsString;
 
@@ -65,6 +67,7 @@ fn dispatch(args: &Args, printer: &Printer) -> Result<Exit> {
         CommandId::CookiesImport => cookies::import(args, console),
         CommandId::CookiesExport => done(cookies::export(args)),
         CommandId::CookiesClear => done(cookies::clear(args)),
+        CommandId::Mcp => done(mcp::run(args, console)),
         CommandId::Generate => done(generate::run(args, console)),
     }
 }

@@ -8,14 +8,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::cli::Args;
 use crate::cli::flags::*;
+use crate::cli::{Args, CommandId};
 use crate::disk::Home;
 use crate::failure::Failure;
 use crate::markdown::Scope;
 use crate::net::{Network, Pin, Proxies};
 use crate::output::Console;
-use crate::pace::{Gate, Policy};
+use crate::pace::{Fence, Gate, Policy, parse_host};
 use crate::text::{Portion, duration, excerpt};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -23,6 +23,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 pub fn policy(args: &Args) -> Result<Policy> {
     let mut policy = Policy::from_env()?;
     policy.command = args.route.names().into_iter().nth(1).unwrap_or_default().into();
+    policy.fence = fence(args)?;
     if args.has(&ROBOTS) {
         policy = policy.with_robots();
     }
@@ -62,8 +63,25 @@ pub fn network(args: &Args) -> Result<Network> {
             .map_err(Failure::usage)?,
         user_agent: args.parse_last(&USER_AGENT, user_agent)?,
         insecure: args.has(&INSECURE),
-        fence: None,
+        fence: fence(args)?,
     })
+}
+
+/// Only `mcp` has one.
+fn fence(args: &Args) -> Result<Option<Fence>> {
+    let site = |text: &str| {
+        let host = text.split_once("://").map_or(text, |(_, rest)| rest.trim_end_matches('/'));
+        parse_host(host).context("it takes sites such as example.com, with no port or path")
+    };
+    let list = |text: &str| {
+        let sites = text.split([',', ' ']).filter(|it| !it.is_empty()).map(site);
+        let sites = sites.collect::<Result<Vec<_>>>()?;
+        ensure!(!sites.is_empty(), "it names no site");
+        Ok(sites)
+    };
+    let sites = args.parse_all(&ALLOW, list)?.concat();
+    let fence = if sites.is_empty() { Fence::Public } else { Fence::Sites(sites) };
+    Ok((args.route.command().id == CommandId::Mcp).then_some(fence))
 }
 
 pub fn jar_path(args: &Args) -> Result<PathBuf> {

@@ -1,5 +1,6 @@
 //! `harnery pace ls`.
 
+use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -12,6 +13,8 @@ use crate::pace::{BudgetStatus, Policy, RuleStatus, Site, SiteStatus, rfc3339, t
 use crate::text::duration::show;
 use crate::text::{counted, wrapped};
 
+pub const NO_SITE: &str = "the gate knows of no site";
+
 pub fn run(args: &Args, console: &Console) -> Result<()> {
     let sites = options::gate(Policy::from_env()?, console)?.status();
     if args.has(&flags::SITES) {
@@ -23,8 +26,12 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
         );
     }
     if sites.is_empty() {
-        console.note("the gate knows of no site");
+        console.note(NO_SITE);
     }
+    output::print(in_words(&sites))
+}
+
+pub fn in_words(sites: &BTreeMap<Site, SiteStatus>) -> String {
     let row = |(site, status): (&Site, &SiteStatus)| {
         [
             site.to_string(),
@@ -35,7 +42,7 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     let rows =
         table::render(["SITE", "GAP LEFT", "QUEUE"], &sites.iter().map(row).collect::<Vec<_>>());
     let below = [String::new()].into_iter().chain(sites.values().map(details));
-    output::print(rows.lines().zip(below).map(|(row, below)| format!("{row}\n{below}")).collect())
+    rows.lines().zip(below).map(|(row, below)| format!("{row}\n{below}")).collect()
 }
 
 fn from_now(time: SystemTime) -> String {

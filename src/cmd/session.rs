@@ -5,8 +5,8 @@ use std::env;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::browser_options;
-use super::step::{self, Step};
+use super::step::Step;
+use super::{browser_options, step_io};
 use crate::browser::{Navigation, Verb};
 use crate::cli::Args;
 use crate::cli::flags::*;
@@ -26,7 +26,7 @@ fn name(args: &Args) -> Result<Name> {
 }
 
 pub fn verb(args: &Args, printer: &Printer) -> Result<Exit> {
-    let (name, Step { verb, output }) = (name(args)?, Step::parse(args)?);
+    let (name, Step { verb, output }) = (name(args)?, step_io::prepare(Step::parse(args)?)?);
     let settings = Box::new(browser_options::settings(args)?);
     let sessions = Sessions::of(&settings.home);
 
@@ -52,7 +52,7 @@ pub fn verb(args: &Args, printer: &Printer) -> Result<Exit> {
     let request = Request::Run { version: PROTOCOL_VERSION, verb, settings, launch };
     let page =
         connection.run(&request, |notice| browser_options::show(&printer.console, notice))?;
-    step::print(page, &output, printer)
+    step_io::print(page, &output, printer)
 }
 
 pub fn ls(args: &Args, console: &Console) -> Result<()> {

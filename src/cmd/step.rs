@@ -1,23 +1,19 @@
-//! A verb from its words, and its outcome as output. `browse` and `session` share both.
+//! A verb from its words, for `browse`, `session` and `mcp`.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
-use std::path::{self, Path, PathBuf};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use base64::Engine;
 use url::Url;
 
 use super::options;
 use crate::browser::{Action, Condition, Direction, Key, Navigation, Picture, Target, Verb, View};
 use crate::cli::flags::*;
 use crate::cli::verb_flags::*;
-use crate::cli::{Args, CommandId, VerbId};
-use crate::failure::{Exit, Failure};
-use crate::output::{AtomicFile, Printer};
+use crate::cli::{Args, CommandId, VerbId, batch, verbs};
+use crate::failure::Failure;
 use crate::pace::parse_url;
-use crate::page::Page;
-use crate::text::{Portion, duration, input};
+use crate::text::{Portion, duration};
 
 pub struct Step {
     pub verb: Verb,
@@ -30,6 +26,12 @@ pub struct Output {
     /// Where its picture or download goes.
     pub file: Option<PathBuf>,
     pub portion: Portion,
+}
+
+/// Each step of a batch, as `read` makes it from its words.
+pub fn batch(text: &str, read: impl Fn(Vec<String>) -> Result<Step>) -> Result<Vec<Step>> {
+    let steps = (1..).zip(batch::split(text)?);
+    steps.map(|(number, words)| read(words).with_context(|| format!("step {number}"))).collect()
 }
 
 pub fn page_url(text: &str) -> Result<Url> {
@@ -61,6 +63,18 @@ pub fn views(args: &Args) -> Vec<View> {
 }
 
 impl Step {
+    /// One step of a batch.
+    pub fn of_words(words: Vec<String>) -> Result<Self> {
+        let args = Args::parse(&verbs::STEP, words.into_iter().map(OsString::from))?;
+        let mut flags = BROWSER.iter().chain(CONNECTION).chain([&HELP]);
+        let stray = flags.find(|flag| args.has(flag));
+        stray.map_or(Ok(()), |it| {
+            bail!("--{} is an option of the command, not of a step", it.long)
+        })?;
+        Self::parse(&args)
+    }
+
+    /// It reads no file and no input.
     pub fn parse(args: &Args) -> Result<Self> {
         let words = args.parse_operands(|word| Ok(word.to_owned()))?;
         let target_at = |place: usize| {
@@ -96,21 +110,19 @@ impl Step {
                 let direction = Direction::parse(&words[0]).map_err(Failure::usage)?;
                 act(Action::Scroll(direction, target_at(1)?))
             }
-            VerbId::Type => act(Action::Type(required_target()?, or_stdin(&words[1])?)),
+            VerbId::Type => act(Action::Type(required_target()?, words[1].clone())),
             VerbId::Upload => {
-                let files = words[1..].iter().map(|file| readable(file)).collect::<Result<_>>()?;
-                act(Action::Upload(required_target()?, files))
+                act(Action::Upload(required_target()?, words[1..].iter().map(Into::into).collect()))
             }
             VerbId::Download => {
-                // A file that can't be written should be found before the click.
-                AtomicFile::create(output.file.insert(PathBuf::from(&words[1])))?;
+                output.file = Some(PathBuf::from(&words[1]));
                 act(Action::Download(required_target()?))
             }
             VerbId::Click => act(Action::Click(required_target()?)),
-            VerbId::Fill => act(Action::Fill(required_target()?, or_stdin(&words[1])?)),
+            VerbId::Fill => act(Action::Fill(required_target()?, words[1].clone())),
             VerbId::Select => act(Action::Select(required_target()?, words[1].clone())),
             VerbId::Press => act(Action::Press(args.parse_operand(Key::parse)?)),
-            VerbId::Eval => act(Action::Eval(or_stdin(&words[0])?)),
+            VerbId::Eval => act(Action::Eval(words[0].clone())),
             VerbId::Wait => Verb::Wait(condition(args, target()?)?),
             VerbId::Screenshot => screenshot(output.file.insert(args.operand_path()), args),
             VerbId::Tabs => Verb::Tabs,
@@ -139,53 +151,4 @@ fn condition(args: &Args, target: Option<Target>) -> Result<Condition> {
             Err(Failure::usage("wait takes one of TARGET, --text, --url, --gone and --time").into())
         }
     }
-}
-
-/// The browser would send a file that it can't read as an empty one.
-fn readable(file: &str) -> Result<PathBuf> {
-    let check = || {
-        ensure!(fs::metadata(file)?.is_file(), "it is not a regular file");
-        File::open(file)?;
-        Ok(path::absolute(file)?)
-    };
-    check().with_context(|| format!("cannot read {file}"))
-}
-
-/// For `-`, standard input without the line end that `echo` and editors add.
-fn or_stdin(word: &str) -> Result<String> {
-    if word != "-" {
-        return Ok(word.into());
-    }
-    let text = input::text(Path::new("-"))?;
-    let line = text.strip_suffix('\n').map(|line| line.strip_suffix('\r').unwrap_or(line));
-    Ok(line.unwrap_or(&text).into())
-}
-
-fn move_download(download: &Path, file: &Path) -> Result<String> {
-    let mut source =
-        BufReader::with_capacity(1 << 20, File::open(download).context("the download has gone")?);
-    fs::remove_file(download)?;
-    let mut saved = AtomicFile::create(file)?;
-    while let chunk @ [_, ..] = source.fill_buf()? {
-        saved.write(chunk)?;
-        let length = chunk.len();
-        source.consume(length);
-    }
-    saved.publish()
-}
-
-/// Saves the page's picture or download, if it has one, and prints the rest.
-pub fn print(mut page: Page, output: &Output, printer: &Printer) -> Result<Exit> {
-    let file = output.file.as_deref();
-    page.cut(output.portion);
-    printer.console.clear();
-    if let Some((picture, file)) = page.picture.take().zip(file) {
-        let picture = base64::engine::general_purpose::STANDARD.decode(picture)?;
-        page.file = Some(AtomicFile::save(file, &picture)?);
-    }
-    if let Some((download, file)) = page.download.take().zip(file) {
-        page.file = Some(move_download(&download, file)?);
-    }
-    page.notes.iter().flatten().for_each(|note| printer.console.note(note));
-    printer.print(page)
 }

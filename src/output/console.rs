@@ -2,11 +2,12 @@
 
 use std::env;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Once};
 use std::time::Duration;
 
 use super::interrupt::on_interrupt;
-use crate::pace::{Event, Pause, Reason, Trigger, Wait};
+use crate::pace::{Event, Reason, Wait};
 use crate::sync::Guarded;
 use crate::text::duration::show;
 use crate::text::one_line;
@@ -20,6 +21,7 @@ pub struct Console {
     live: bool,
     /// How many lines the live area has now.
     drawn: Arc<Mutex<usize>>,
+    has_complained: Arc<AtomicBool>,
 }
 
 /// What to say if the process is interrupted now.
@@ -37,7 +39,7 @@ impl Drop for Advice {
 impl Console {
     pub fn new(quiet: bool) -> Self {
         let live = io::stderr().is_terminal() && env::var_os("TERM").is_none_or(|t| t != "dumb");
-        Self { quiet, live, drawn: Arc::default() }
+        Self { quiet, live, drawn: Arc::default(), has_complained: Arc::default() }
     }
 
     pub fn is_live(&self) -> bool {
@@ -45,12 +47,17 @@ impl Console {
     }
 
     pub fn error(&self, message: &str) {
-        self.line(&self.painted("31", "harnery:"), message);
+        self.complain("31", "harnery:", message);
     }
 
     /// Like an error, a warning is not silenced by `-q`.
     pub fn warn(&self, message: &str) {
-        self.line(&self.painted("33", "harnery: warning:"), message);
+        self.complain("33", "harnery: warning:", message);
+    }
+
+    /// Whether there has been an error or a warning.
+    pub fn has_complained(&self) -> bool {
+        self.has_complained.load(Ordering::Relaxed)
     }
 
     pub fn note(&self, message: &str) {
@@ -136,9 +143,13 @@ impl Console {
         write(&(eraser(std::mem::replace(&mut drawn, live_lines)) + text));
     }
 
-    fn painted(&self, colour: &str, text: &str) -> String {
+    fn complain(&self, colour: &str, label: &str, message: &str) {
+        self.has_complained.store(true, Ordering::Relaxed);
         let plain = !self.live || env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        if plain { text.into() } else { format!("\x1b[{colour}m{text}\x1b[0m") }
+        self.line(
+            &if plain { label.into() } else { format!("\x1b[{colour}m{label}\x1b[0m") },
+            message,
+        );
     }
 }
 
@@ -151,34 +162,8 @@ fn write(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
-fn reason(wait: &Wait) -> String {
-    match &wait.reason {
-        Reason::Gap => "the gap between loads".into(),
-        Reason::Interval(interval) => {
-            format!("the {} interval learned from blocks", show(*interval))
-        }
-        Reason::Budget(spent) => format!("room in {spent}"),
-        Reason::Deadline(Pause { origin, cause, .. })
-            if matches!(cause.trigger, Trigger::Refusal | Trigger::SignIn) =>
-        {
-            format!("the pause of {origin} after {cause}")
-        }
-        Reason::Deadline(pause) => {
-            format!("the pause that {} asked for ({})", pause.origin, pause.cause)
-        }
-    }
-}
-
 fn wait_line(wait: &Wait) -> String {
-    let (site, length, reason) = (&wait.site, show(wait.remaining), reason(wait));
-    let mut line = match wait.ahead {
-        0 => format!("{site}: waiting {length} for {reason}"),
-        ahead => format!("{site}: waiting about {length} for {reason}, with {ahead} ahead"),
-    };
-    if wait.reason == Reason::Gap {
-        line += &format!(" ({SKIP_HINT})");
-    }
-    line
+    if wait.reason == Reason::Gap { format!("{wait} ({SKIP_HINT})") } else { wait.to_string() }
 }
 
 fn countdown(wait: &Wait) -> [String; 2] {
@@ -187,6 +172,6 @@ fn countdown(wait: &Wait) -> [String; 2] {
     let hint = if wait.reason == Reason::Gap { format!("; {SKIP_HINT}") } else { String::new() };
     [
         format!("{}: waiting {left}, place {place} in the queue (Ctrl-C cancels)", wait.site),
-        format!("  for {}{hint}", reason(wait)),
+        format!("  for {}{hint}", wait.reason),
     ]
 }

@@ -8,14 +8,26 @@ pub struct Portion {
 }
 
 impl Portion {
-    /// Cuts the text down, at a line's end unless one line is too long. Gives the offset of the
-    /// rest, if there is any.
+    /// Its part of the text, which ends with a line unless one line is too long, and the offset of
+    /// the rest, if there is any.
+    pub fn of(self, text: &str) -> (&str, Option<usize>) {
+        let mut after_offset = text.chars();
+        self.offset.checked_sub(1).and_then(|last| after_offset.nth(last));
+        let rest = after_offset.as_str();
+        let Some((limit, _)) = self.max_chars.and_then(|most| rest.char_indices().nth(most)) else {
+            return (rest, None);
+        };
+        let part = &rest[..rest[..limit].rfind('\n').map_or(limit, |line_end| line_end + 1)];
+        (part, Some(self.offset + part.chars().count()))
+    }
+
+    /// As [`Self::of`], in place.
     pub fn cut(self, text: &mut String) -> Option<usize> {
-        let byte_of = |text: &str, chars| text.char_indices().nth(chars).map(|(at, _)| at);
-        text.drain(..byte_of(text, self.offset).unwrap_or(text.len()));
-        let limit = byte_of(text, self.max_chars?)?;
-        text.truncate(text[..limit].rfind('\n').map_or(limit, |line_end| line_end + 1));
-        Some(self.offset + text.chars().count())
+        let (part, next_offset) = self.of(text);
+        if part.len() < text.len() {
+            *text = part.into();
+        }
+        next_offset
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the tests share: a user with a home of their own, and a server that records arrivals.
 
+mod agent;
 pub mod certificate;
 mod process;
 mod redis;
@@ -9,6 +10,7 @@ mod screen;
 mod server;
 mod user;
 
+pub use agent::Agent;
 pub use process::{Running, Start};
 pub use redis::Redis;
 pub use reply::{Reply, gzip};

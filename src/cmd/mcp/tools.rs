@@ -1,0 +1,86 @@
+//! The server's start and end, and the way from a tool's name to its work.
+
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::read::Reader;
+use super::steps::Session;
+use crate::cli::Args;
+use crate::cmd::{options, pace_ls};
+use crate::mcp::{self, Call, Job, Tools};
+use crate::output::{Console, interrupt};
+
+struct Toolbox {
+    args: Args,
+    console: Console,
+    reader: Reader,
+    session: Session,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<()> {
+    // A mistake in these should stop the server, rather than fail each call.
+    options::policy(args)?;
+    options::network(args)?;
+    options::timeout(args)?;
+    options::wanted_jar_path(args)?;
+    let (reader, session) = (Reader::new(args, console), Session::new(args)?);
+    let toolbox =
+        Arc::new(Toolbox { args: args.clone(), console: console.clone(), reader, session });
+    let interrupted = Arc::clone(&toolbox);
+    interrupt::on_interrupt(move || drop(interrupted.close()));
+    if io::stdin().is_terminal() {
+        console.note("this server is for an agent's client to start; Ctrl-D ends it");
+    }
+    mcp::serve(Arc::clone(&toolbox)).and(toolbox.close())
+}
+
+impl Toolbox {
+    fn close(&self) -> Result<()> {
+        self.session.close().and(self.reader.close())
+    }
+
+    fn pace(&self, call: &Arc<Call>) -> Result<()> {
+        let gate = options::gate(options::policy(&self.args)?, &self.console)?;
+        let sites = gate.on_event(super::answer::warner(call)).status();
+        call.say(if sites.is_empty() {
+            pace_ls::NO_SITE.into()
+        } else {
+            pace_ls::in_words(&sites)
+        });
+        Ok(())
+    }
+}
+
+impl Tools for Arc<Toolbox> {
+    fn list(&self) -> Value {
+        serde_json::from_str(include_str!("tools.json")).expect("a test lists the tools")
+    }
+
+    fn job(&self, name: &str, arguments: Value) -> Option<Job> {
+        let toolbox = Arc::clone(self);
+        Some(match name {
+            "read" => Box::new(move |call| toolbox.reader.read(typed(arguments)?, call)),
+            "browser" => {
+                let place = self.session.join_line();
+                Box::new(move |call| toolbox.session.run(place, typed(arguments), call))
+            }
+            "pace" => Box::new(move |call| {
+                typed::<NoArguments>(arguments)?;
+                toolbox.pace(call)
+            }),
+            _ => return None,
+        })
+    }
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NoArguments {}
+
+fn typed<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+    serde_json::from_value(arguments).context("bad arguments")
+}

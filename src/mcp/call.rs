@@ -1,0 +1,174 @@
+//! One call of a tool: its time limit, its progress, its cancellation and its result.
+//!
+//! The tool works on a thread of its own and reports to another, which answers on time even if the
+//! tool is stuck on a silent server.
+
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Result, anyhow};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::reply;
+use crate::failure::Failure;
+use crate::pace::Wait;
+use crate::sync::Guarded;
+use crate::text::duration::show;
+
+/// Clients give up after about a minute.
+const LIMIT: Duration = Duration::from_secs(50);
+/// Nothing starts later, so that what is sent has time to be answered.
+const LAST_START: Duration = Duration::from_secs(45);
+/// A tool that is stopped has half of this to say how far it got.
+const WIND_DOWN: Duration = Duration::from_secs(1);
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
+pub enum Content {
+    Text { text: String },
+    Image { data: String, mime_type: &'static str },
+}
+
+enum News {
+    Waiting(Wait),
+    Content(Content),
+    Ended(Option<Failure>),
+}
+
+pub struct Call {
+    began: Instant,
+    news: Sender<News>,
+    stop: Mutex<Stop>,
+}
+
+#[derive(Default)]
+struct Stop {
+    why: Option<Failure>,
+    /// Ends what the tool is doing now.
+    interrupt: Option<Box<dyn FnOnce() + Send>>,
+}
+
+/// The side of a call that faces the client.
+pub struct Watcher {
+    call: Arc<Call>,
+    news: Receiver<News>,
+    progress_token: Option<Value>,
+    last_progress: Option<Instant>,
+}
+
+impl Call {
+    pub(super) fn begin(progress_token: Option<Value>) -> (Arc<Self>, Watcher) {
+        let (sender, news) = mpsc::channel();
+        let call = Arc::new(Self { began: Instant::now(), news: sender, stop: Mutex::default() });
+        (Arc::clone(&call), Watcher { call, news, progress_token, last_progress: None })
+    }
+
+    /// An error once nothing more may be started.
+    pub fn go_on(&self) -> Result<()> {
+        if self.began.elapsed() > LAST_START {
+            self.stop(out_of_time());
+        }
+        self.why_stopped().map_or(Ok(()), |why| Err(why.into()))
+    }
+
+    pub fn why_stopped(&self) -> Option<Failure> {
+        self.stop.guard().why.clone()
+    }
+
+    /// Replaces any earlier `interrupt`. Ask [`Self::go_on`] afterwards, in case it came too late.
+    pub fn on_stop(&self, interrupt: impl FnOnce() + Send + 'static) {
+        self.stop.guard().interrupt = Some(Box::new(interrupt));
+    }
+
+    /// Never blocks, so a thread that serves the gate may call it.
+    pub fn waits(&self, wait: Wait) {
+        self.tell(News::Waiting(wait));
+    }
+
+    pub fn add(&self, content: Content) {
+        self.tell(News::Content(content));
+    }
+
+    pub fn say(&self, text: impl Into<String>) {
+        self.add(Content::Text { text: text.into() });
+    }
+
+    pub(super) fn end(&self, done: Result<()>) {
+        self.tell(News::Ended(done.err().as_ref().map(Failure::from)));
+    }
+
+    pub(super) fn stop(&self, why: Failure) {
+        let mut stop = self.stop.guard();
+        stop.why.get_or_insert(why);
+        let interrupt = stop.interrupt.take();
+        drop(stop);
+        interrupt.into_iter().for_each(|interrupt| interrupt());
+    }
+
+    fn tell(&self, news: News) {
+        // After the answer nobody listens.
+        let _ = self.news.send(news);
+    }
+}
+
+impl Watcher {
+    /// Blocks until the tool has ended or the time is up, and gives the call's result.
+    pub fn result(mut self) -> Value {
+        let mut content = Vec::new();
+        let failure = self.gather(&mut content, LIMIT - WIND_DOWN).or_else(|| {
+            self.call.stop(out_of_time());
+            self.gather(&mut content, LIMIT - WIND_DOWN / 2)
+        });
+        let failure = failure.unwrap_or_else(|| self.call.why_stopped());
+        // It holds the call, which would never be freed.
+        self.call.stop.guard().interrupt = None;
+        let text = match &failure {
+            Some(Failure { message, retry_at: Some(time), .. }) => {
+                Some(format!("error: {message}\nretry_at: {time}"))
+            }
+            Some(failure) => Some(format!("error: {failure}")),
+            None => content.is_empty().then(|| "done".into()),
+        };
+        content.extend(text.map(|text| Content::Text { text }));
+        json!({"content": content, "isError": failure.is_some()})
+    }
+
+    /// How the tool ended, or `None` if it is still at work when the call is `until` old.
+    fn gather(&mut self, content: &mut Vec<Content>, until: Duration) -> Option<Option<Failure>> {
+        loop {
+            match self.news.recv_timeout(until.checked_sub(self.call.began.elapsed())?).ok()? {
+                News::Waiting(wait) => self.on_wait(&wait),
+                News::Content(more) => content.push(more),
+                News::Ended(failure) => return Some(failure),
+            }
+        }
+    }
+
+    fn on_wait(&mut self, wait: &Wait) {
+        let elapsed = self.call.began.elapsed();
+        let turn = elapsed.saturating_add(wait.remaining);
+        if turn > LAST_START {
+            let problem = format!("not sent, as a call can't last that long: {wait}");
+            return self.call.stop(Failure::postponed(problem, SystemTime::now() + wait.remaining));
+        }
+        let is_due = self.last_progress.is_none_or(|last| last.elapsed() >= PROGRESS_EVERY);
+        let is_wanted = is_due && self.call.why_stopped().is_none();
+        if let Some(token) = self.progress_token.as_ref().filter(|_| is_wanted) {
+            self.last_progress = Some(Instant::now());
+            let progress = json!({
+                "progressToken": token,
+                "progress": elapsed.as_secs_f64(),
+                "total": turn.as_secs_f64(),
+                "message": wait.to_string(),
+            });
+            reply::notify("notifications/progress", progress);
+        }
+    }
+}
+
+fn out_of_time() -> Failure {
+    Failure::from(&anyhow!("stopped, as a call returns within {}", show(LIMIT)))
+}

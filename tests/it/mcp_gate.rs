@@ -1,0 +1,134 @@
+//! Tool calls at the gate.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Each way in which a call loads a page.
+fn loads(url: &str) -> [(&'static str, Value); 3] {
+    [
+        ("read", json!({"url": url})),
+        ("read", json!({"url": url, "browser": true})),
+        ("browser", json!({"steps": format!("goto {url}")})),
+    ]
+}
+
+#[test]
+fn two_servers_and_a_shell_loop_share_one_gate() {
+    let server = Server::new(|_| Reply::page("Here").header("Cache-Control", "no-store"));
+    let (user, url) = (User::of(&server).gap(400), server.url("/"));
+    let mut agents = [(); 2].map(|()| Agent::of(&user, &[]));
+    let script = "for n in 1 2 3 4; do harnery fetch \"$@\" || exit; done";
+    let shell = user.program("sh").args(["-c", script, "-", &url]).args(user.pins()).start();
+    let calls = agents.each_mut().map(|it| loads(&url).map(|(tool, asked)| it.begin(tool, asked)));
+    for (agent, ids) in agents.iter().zip(calls) {
+        ids.into_iter().for_each(|id| drop(agent.answer(id).ok()));
+    }
+    shell.finish().ok();
+    assert_eq!(server.arrivals().len(), 10);
+    assert_apart(&server.arrivals(), ms(400));
+}
+
+#[test]
+fn a_wait_is_progress_and_a_cancelled_call_never_fires() {
+    let server = Server::new(|_| Reply::page("<button onclick=\"fetch('/star')\">Star</button>"));
+    let user = User::of(&server).gap(40_000);
+    let mut agent = Agent::of(&user, &[]);
+    agent.steps(&format!("goto {}", server.url("/first"))).ok();
+    let click = ("browser", json!({"steps": "click button; reload"}));
+    let mut cancelled = Vec::new();
+    for (tool, arguments) in loads(&server.url("/never")).into_iter().chain([click]) {
+        let id = agent.begin(tool, arguments);
+        let progress = agent.progress(id);
+        assert!(progress["message"].as_str().unwrap().contains("for the gap between loads"));
+        assert!(progress["progress"].as_f64() < progress["total"].as_f64());
+        agent.cancel(id);
+        cancelled.push(id);
+        eventually("it leaves the queue", || {
+            user.harnery(&["pace", "ls", "--json"]).run().json()["waiters"] == 0
+        });
+    }
+    // Any that was still there would go first.
+    user.harnery(&["pace", "forget", "--all"]).run().ok();
+    agent.steps(&format!("goto {}", server.url("/last"))).ok();
+    assert_eq!(server.paths(), ["/first", "/last"]);
+    assert!(!agent.heard().iter().any(|it| cancelled.iter().any(|id| it["id"] == *id)));
+}
+
+#[test]
+fn a_call_that_is_cancelled_in_flight_follows_no_redirect() {
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let released = std::sync::Mutex::new(released);
+    let server = Server::new(move |arrival| match arrival.path.as_str() {
+        "/slow" => {
+            released.lock().unwrap().recv().map(|()| Reply::redirect(302, "/never")).unwrap()
+        }
+        _ => Reply::page("Here"),
+    });
+    let user = User::of(&server).gap(100);
+    let mut agent = Agent::of(&user, &[]);
+    let id = agent.begin("read", json!({"url": server.url("/slow")}));
+    server.await_arrivals(1);
+    agent.cancel(id);
+    agent.call("pace", json!({})).ok();
+    release.send(()).unwrap();
+    agent.read(&server.url("/last")).ok();
+    assert_eq!(server.paths(), ["/slow", "/last"]);
+}
+
+#[test]
+fn a_long_pause_a_spent_budget_and_a_long_queue_give_retry_at_without_waiting() {
+    let server = Server::new(|it| {
+        if it.host() == "example.com" { Reply::blocked("600") } else { Reply::page("Here") }
+    });
+    let user = User::of(&server).gap(20_000);
+    let mut agent = Agent::of(&user, &["--max-wait", "20m"]);
+    // The server is running already, and must notice.
+    agent.call("pace", json!({})).ok();
+    user.write("state/config.toml", "[site.\"example.org\"]\nbudget = [\"1/1d\"]");
+    let [paused, spent, crowded] =
+        ["example.com", "example.org", "example.net"].map(|host| server.url_on(host, "/"));
+    agent.read(&paused).fails("\nretry_at: 2");
+    agent.read(&spent).ok();
+    agent.read(&crowded).ok();
+    let _crowd = [(); 8]
+        .map(|()| user.fetch(&[&server.url_on("example.net", "/crowd")]).start().until_waiting());
+
+    for (url, why) in [(paused, "the pause"), (spent, "budget"), (crowded, "ahead")] {
+        for (tool, arguments) in loads(&url) {
+            assert!(agent.call(tool, arguments).fails("\nretry_at: 2").contains(why));
+        }
+    }
+    assert!(!agent.heard().iter().any(|message| message["method"] == "notifications/progress"));
+    assert_eq!(server.paths().iter().filter(|path| *path == "/").count(), 3);
+    let status = agent.call("pace", json!({})).ok();
+    assert!(status.contains("paused for") && status.contains("1 used"), "{status}");
+}
+
+#[test]
+fn a_call_is_answered_even_if_its_server_never_finishes() {
+    let server = Server::new(|_| Reply::status(200).html().stalling("<p>Start"));
+    let user = User::of(&server);
+    let mut agent = Agent::of(&user, &["--timeout", "1h"]);
+    let ids = loads(&server.url("/")).map(|(tool, arguments)| agent.begin(tool, arguments));
+    ids.into_iter().for_each(|id| drop(agent.answer(id).fails("returns within 50s")));
+}
+
+#[test]
+fn no_call_skips_the_gap_or_moves_a_rule() {
+    let server = Server::at_first(|| Reply::blocked("600"));
+    let (user, url) = (User::of(&server), server.url("/"));
+    let mut agent = Agent::of(&user, &[]);
+    agent.read(&url).fails("retry_at");
+    for flag in ["--no-pace", "--max-wait 1h", "--name other", "--proxy localhost:1", "--profile p"]
+    {
+        agent.steps(&format!("open {url} {flag}")).fails(flag.split(' ').next().unwrap());
+    }
+    for steps in ["pace forget --all", "forget example.com", "close"] {
+        agent.steps(steps).fails("unknown command");
+    }
+    agent.call("read", json!({"url": url, "no_pace": true})).fails("unknown field");
+    agent.call("pace", json!({"forget": "example.com"})).fails("unknown field");
+    agent.read(&url).fails("retry_at");
+    assert_eq!(server.arrivals().len(), 1);
+}
