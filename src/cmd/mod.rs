@@ -16,6 +16,7 @@ mod options;
 mod pace;
 mod pace_log;
 mod pace_ls;
+mod sandbox;
 mod session;
 mod step;
 mod step_io;
@@ -43,7 +44,11 @@ pub fn run(words: &[OsString]) -> Exit {
     let result = args.and_then(|args| dispatch(&args, &printer));
     interrupt::yield_to_interrupt();
     printer.console.clear();
-    result.or_else(|error| printer.print(Page::failed(error))).unwrap_or(Exit::Failed)
+    let exit = result.or_else(|error| printer.print(Page::failed(error))).unwrap_or(Exit::Failed);
+    if printer.console.has_complained() && exit != Exit::Usage {
+        sandbox::advice().inspect(|advice| printer.console.warn(advice));
+    }
+    exit
 }
 
 fn dispatch(args: &Args, printer: &Printer) -> Result<Exit> {

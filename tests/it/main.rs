@@ -34,6 +34,8 @@ mod redirects;
 mod refusals;
 mod robots;
 mod rules;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod stored;
 mod support;
 mod transfers;
