@@ -10,13 +10,14 @@ use crate::http::{Fetcher, Load, Progress};
 use crate::pace::Wait;
 use crate::page::Page;
 
-/// `go_on` is asked before each look at the gate, and so before each hop is sent.
+/// `go_on` is asked before each look at the gate, and so before each hop is sent. `sit_out` sleeps
+/// until the next look.
 pub fn read(
     fetcher: &Fetcher,
     url: &Url,
     presentation: &Presentation,
     go_on: impl Fn() -> Result<()>,
-    on_wait: impl Fn(&Wait),
+    sit_out: impl Fn(&Wait),
 ) -> Page {
     let mut page = Page::of(url);
     let mut fetch = || {
@@ -27,10 +28,7 @@ pub fn read(
             go_on()?;
             match load.advance_once(fetcher, save_cookies)? {
                 Some(Progress::Done(response)) => break response,
-                Some(Progress::Held(wait)) => {
-                    on_wait(&wait);
-                    go_on().map(|()| thread::sleep(wait.poll_in))?;
-                }
+                Some(Progress::Held(wait)) => sit_out(&wait),
                 Some(Progress::Retrying(delay, _)) => thread::sleep(delay),
                 None => {}
             }

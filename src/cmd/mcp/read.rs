@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::{Arc, Mutex};
+use std::thread;
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -102,8 +103,13 @@ impl Reader {
             markdown: Some(if main_only { Scope::Main } else { Scope::Whole }),
             ..fetch_output::presentation(&self.args, None)?
         };
-        let on_wait = |wait: &Wait| call.waits(wait.clone());
-        Ok(fetch::read(&fetcher, url, &presentation, || call.go_on(), on_wait))
+        let sleeper = thread::current();
+        call.on_stop(move || sleeper.unpark());
+        let sit_out = |wait: &Wait| {
+            call.waits(wait.clone());
+            thread::park_timeout(wait.poll_in);
+        };
+        Ok(fetch::read(&fetcher, url, &presentation, || call.go_on(), sit_out))
     }
 
     fn browse(&self, url: &Url, main_only: bool, call: &Arc<Call>) -> Result<Page> {
