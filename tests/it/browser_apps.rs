@@ -104,27 +104,6 @@ fn a_form_costs_one_gap_and_looking_costs_none() {
 }
 
 #[test]
-fn each_call_of_a_script_takes_a_turn() {
-    let server = app(
-        "<button id=like onclick=api('/liked')></button><script>async function api(path) { await new Promise(r => setTimeout(r)); return fetch(path) }</script>",
-    );
-    let user = opened(&server, 400);
-    for script in [
-        "for (let n = 0; n < 4; n++) await fetch('/awaited')",
-        "for (let n = 0; n < 4; n++) fetch('/at-once', {method: 'POST'})",
-        "Promise.all([1, 2, 3, 4].map(() => api('/through-the-app')))",
-    ] {
-        let before = server.arrivals().len();
-        user.session(&["eval", script]).run().ok();
-        assert_eq!(server.arrivals().len(), before + 4, "{script}");
-    }
-    user.session(&["eval", "setInterval(() => like.click(), 50)"]).run().ok();
-    server.await_arrivals(server.arrivals().len() + 4);
-    assert_apart(&server.arrivals(), ms(400));
-    user.session(&["goto", &server.url("/away")]).run().ok();
-}
-
-#[test]
 fn an_action_returns_when_the_page_has_its_content() {
     let server = app("<p id=out></p><script>
         const show = text => (out.textContent = text), get = path => fetch(path).then(r => r.text());

@@ -7,6 +7,7 @@ mod browser_crashes;
 mod browser_gate;
 mod browser_life;
 mod browser_pages;
+mod browser_scripts;
 mod browser_sign_ins;
 mod browser_traffic;
 mod browser_tree;

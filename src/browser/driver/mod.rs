@@ -1,12 +1,13 @@
 //! The machine's I/O: a thread that reads Chromium's pipe, and one that waits at the gate.
 
 mod gatekeeper;
+mod initiator;
 mod network_events;
 mod page_events;
 mod reader;
 mod shared;
 
 pub use gatekeeper::Gatekeeper;
-pub use network_events::EVAL_SOURCE;
+pub use initiator::EVAL_SOURCE;
 pub use reader::{Reader, attach_to_all};
 pub use shared::Driver;

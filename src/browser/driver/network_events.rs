@@ -6,12 +6,10 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use url::Url;
 
+use super::initiator::Initiator;
 use crate::browser::chromium::{FrameId, Message};
-use crate::browser::machine::{Event, Head, Kind, NetworkEvent, Request};
+use crate::browser::machine::{Author, Event, Head, Kind, NetworkEvent, Report, Request};
 use crate::pace::{Origin, Site};
-
-/// What stack traces call a script that was given to `eval`.
-pub const EVAL_SOURCE: &str = "harnery-eval";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,14 +43,16 @@ struct Header {
 /// The fields of all the `Network` events that are read.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Report {
+struct News {
     request_id: String,
+    #[serde(default)]
+    frame_id: FrameId,
     #[serde(default, rename = "type")]
     resource_type: String,
     #[serde(alias = "response")]
     request: Option<Exchange>,
     redirect_response: Option<Exchange>,
-    initiator: Option<Stack>,
+    initiator: Option<Initiator>,
     status_code: Option<u16>,
     #[serde(default)]
     headers: HashMap<String, String>,
@@ -67,21 +67,12 @@ struct Exchange {
     protocol: String,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Stack {
-    #[serde(default)]
-    call_frames: Vec<Exchange>,
-    /// The stack that set the timer or awaited the promise.
-    #[serde(alias = "stack")]
-    parent: Option<Box<Stack>>,
-}
-
 fn kind_of(resource_type: &str) -> Kind {
     match resource_type {
         "Document" => Kind::Document,
         "Fetch" => Kind::Fetch,
         "XHR" => Kind::Xhr,
+        "EventSource" => Kind::Stream,
         "Ping" => Kind::Beacon,
         "Script" | "Stylesheet" => Kind::Code,
         "Image" | "Font" | "Media" => Kind::Media,
@@ -128,31 +119,22 @@ impl Paused {
     }
 }
 
-impl Stack {
-    fn has_eval(&self) -> bool {
-        self.call_frames.iter().any(|frame| frame.url == EVAL_SOURCE)
-            || self.parent.as_ref().is_some_and(|parent| parent.has_eval())
-    }
-}
-
 pub fn translate(name: &str, message: &Message) -> Option<NetworkEvent> {
-    let read = || message.read::<Report>();
+    let read = || message.read::<News>();
     Some(match name {
         "requestWillBeSent" => {
-            let Report {
-                request_id: id, resource_type, request, redirect_response, initiator, ..
-            } = read()?;
-            let url: Url = request?.url.parse().ok()?;
+            let news = read()?;
+            let (url, kind) = (news.request?.url.parse().ok()?, kind_of(&news.resource_type));
             // Hops within a site share one turn.
-            let last_hop = redirect_response.and_then(|hop| hop.url.parse().ok());
+            let last_hop = news.redirect_response.and_then(|hop| hop.url.parse().ok());
             let is_new = last_hop.is_none_or(|hop| Site::of(&hop) != Site::of(&url));
-            let kind = kind_of(&resource_type);
-            let is_from_eval =
-                is_new && kind.is_call_or_beacon() && initiator.is_some_and(|it| it.has_eval());
-            NetworkEvent::Started { id, url, kind, is_from_eval }
+            let initiator = news.initiator.filter(|_| is_new);
+            let author = initiator.map_or(Author::Routine, |initiator| initiator.author(kind));
+            let (id, frame) = (news.request_id, news.frame_id);
+            NetworkEvent::Started(Report { id, frame, url, kind, author })
         }
         "responseReceivedExtraInfo" => {
-            let Report { request_id, status_code, headers, .. } = read()?;
+            let News { request_id, status_code, headers, .. } = read()?;
             // A header that came several times has its values on lines of their own.
             let lines = headers.iter().flat_map(|(name, values)| {
                 values.lines().map(move |value| (name.clone(), value.to_owned()))
@@ -163,7 +145,7 @@ pub fn translate(name: &str, message: &Message) -> Option<NetworkEvent> {
             )
         }
         "responseReceived" => {
-            let Report { request_id: id, request: response, has_extra_info, .. } = read()?;
+            let News { request_id: id, request: response, has_extra_info, .. } = read()?;
             let multiplexed = response.filter(|it| matches!(it.protocol.as_str(), "h2" | "h3"));
             let multiplexed =
                 multiplexed.and_then(|it| it.url.parse().ok()).as_ref().map(Origin::of);

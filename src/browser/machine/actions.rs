@@ -4,7 +4,7 @@ use url::Url;
 
 use super::command::{Command, Want};
 use super::ids::{TicketId, VerbId};
-use super::request::{Kind, NetworkId};
+use super::request::{Kind, Report};
 use super::state::Machine;
 use super::verb::{ActiveVerb, Awaited, Claim, ClaimState};
 use crate::failure::Failure;
@@ -103,25 +103,21 @@ impl Machine {
         }
     }
 
-    pub(super) fn note_start(
-        &mut self,
-        session: &str,
-        id: NetworkId,
-        url: &Url,
-        kind: Kind,
-        is_from_eval: bool,
-    ) {
-        let Some(tab) = self.tab_of_session(session).map(|tab| tab.id.clone()) else { return };
-        let is_in_remote_frame = self.children.get(session).is_some_and(|it| it.frame.is_some());
-        let (now, site) = (self.now, Site::of(url));
-        let Some(page) = self.tab_mut(&tab).filter(|_| address::is_web(url)) else { return };
+    pub(super) fn note_start(&mut self, session: &str, report: Report) {
+        let page = self.tab_of_session(session).filter(|_| address::is_web(&report.url));
+        let Some(page) = page else { return };
+        // A top-level load takes a turn in any case.
+        let is_load = report.kind == Kind::Document && report.frame == page.id;
+        let is_from_eval = !is_load && self.is_scripts_doing(page, &report);
+        let Report { id, url, kind, .. } = report;
+        let (tab, now, site) = (page.id.clone(), self.now, Site::of(&url));
         let is_on_site = page.is_on(&site);
-        // A stream of events looks like a call when it is paused.
-        if page.has_script && (kind.is_call_or_beacon() || kind == Kind::Other) {
-            page.authors.insert(id.clone(), is_from_eval);
+        let is_in_remote_frame = self.children.get(session).is_some_and(|it| it.frame.is_some());
+        if let Some(page) = self.tab_mut(&tab).filter(|page| page.has_script) {
+            page.is_from_eval.insert(id.clone(), is_from_eval);
         }
         if !is_from_eval {
-            self.use_claim(&tab, url);
+            self.use_claim(&tab, &url);
         }
         let Some(verb) = self.verb_in_mut(&tab).filter(|verb| verb.tab() == Some(&tab)) else {
             return;
@@ -133,7 +129,7 @@ impl Machine {
             // Other sites' frames are mostly adverts.
             Kind::Fetch | Kind::Xhr | Kind::Code => is_own || !is_in_remote_frame,
             Kind::Document => is_own,
-            Kind::Beacon | Kind::Media | Kind::Other => false,
+            Kind::Stream | Kind::Beacon | Kind::Media | Kind::Other => false,
         };
         if is_awaited {
             verb.awaited.insert(id, Awaited { kind, is_own, since: verb.clock.elapsed(now) });
@@ -144,9 +140,9 @@ impl Machine {
     /// The end of a body that the page doesn't read is never reported. If the page does read it, the
     /// watcher in the page waits for that.
     pub(super) fn note_response(&mut self, id: &str) {
+        let ends_here = |it: &Awaited| !matches!(it.kind, Kind::Document | Kind::Xhr | Kind::Code);
         for verb in &mut self.verbs {
-            if verb.awaited.get(id).is_some_and(|it| matches!(it.kind, Kind::Fetch | Kind::Beacon))
-            {
+            if verb.awaited.get(id).is_some_and(ends_here) {
                 verb.stop_awaiting(id);
             }
         }

@@ -61,9 +61,7 @@ impl Machine {
 
     fn on_network(&mut self, session: &str, event: NetworkEvent) {
         match event {
-            NetworkEvent::Started { id, url, kind, is_from_eval } => {
-                self.note_start(session, id, &url, kind, is_from_eval);
-            }
+            NetworkEvent::Started(report) => self.note_start(session, report),
             NetworkEvent::HeadArrived(id, head) => self.hear_asset(&id, head),
             NetworkEvent::Responded { id, is_cached, multiplexed } => {
                 self.note_response(&id);

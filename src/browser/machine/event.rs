@@ -5,7 +5,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::ids::{TicketId, VerbId};
-use super::request::{Head, Kind, NetworkId, Request, RequestId};
+use super::request::{Head, NetworkId, Report, Request, RequestId};
 use super::verb::{Dialogs, Download, FileChooser, Progress};
 use crate::browser::chromium::{FrameId, SessionId};
 use crate::failure::Failure;
@@ -70,12 +70,7 @@ pub struct Dialog {
 /// A page's own account of its traffic. It comes in order with the page's replies to a verb.
 #[derive(Debug)]
 pub enum NetworkEvent {
-    Started {
-        id: NetworkId,
-        url: Url,
-        kind: Kind,
-        is_from_eval: bool,
-    },
+    Started(Report),
     /// The head as it came from the server, even if the page may not see it.
     HeadArrived(NetworkId, Head),
     /// `multiplexed` is the origin, if it speaks HTTP/2 or later.
@@ -118,6 +113,8 @@ pub enum VerbEvent {
     Acts(Dialogs),
     /// Dialogs, and any trouble so far, are left to the person at the window.
     HandsOver,
+    /// Until its tab gets another document, stacks lead through timers and promises.
+    TracesCalls,
     RunsScript,
     ScriptReturned,
     /// Its tab is about to load something. That takes the place of any load that was waiting.

@@ -1,7 +1,7 @@
 //! Telling what a paused request is, and so how it meets the gate.
 //!
-//! A top-level document takes a turn, and so does a call that `eval` or an action's late timer
-//! makes. Everything else waits only for a deadline.
+//! A top-level document takes a turn, and so does a request that `eval` makes, or the call of an
+//! action's late timer. Everything else waits only for a deadline.
 
 use std::mem;
 use std::time::{Duration, Instant};
@@ -12,7 +12,8 @@ use super::request::{Kind, Request};
 use super::state::Machine;
 use crate::pace::{Origin, Site};
 
-/// How long a request waits for the news of its frame or its author. Without that it takes a turn.
+/// How long a request waits for the news of its frame or its author. Without that, all but an
+/// asset take a turn.
 pub const IDENTIFICATION: Duration = Duration::from_secs(2);
 /// While this many requests are waiting, any more fail.
 const MOST_WAITING: usize = 2000;
@@ -28,7 +29,11 @@ impl Machine {
                 None if self.now < paused + IDENTIFICATION => {
                     self.unidentified.push((request, paused))
                 }
-                takes_turn => self.enter_lane(request, takes_turn.unwrap_or(true), paused),
+                takes_turn => {
+                    let may_be_page =
+                        request.kind == Kind::Document || request.kind.is_call_or_beacon();
+                    self.enter_lane(request, takes_turn.unwrap_or(may_be_page), paused)
+                }
             }
         }
     }
@@ -41,14 +46,18 @@ impl Machine {
         };
         let (now, is_acting) = (self.now, self.verb_in(&id).is_some_and(|verb| verb.is_acting));
         let tab = self.tab_mut(&id)?;
-        if !request.kind.is_call_or_beacon() || request.method == "OPTIONS" {
+        if request.method == "OPTIONS" {
             return Some(false);
         }
-        let is_from_eval = match request.network_id.as_ref().filter(|_| tab.has_script) {
-            Some(call) => tab.authors.remove(call)?,
-            None => false,
+        let is_call = request.kind.is_call_or_beacon();
+        let is_from_eval = match &request.network_id {
+            Some(id) if tab.has_script => tab.is_from_eval.remove(id)?,
+            // A new sandboxed frame makes its first calls before it can report them.
+            None => is_call && tab.is_traced && tab.is_on(&Site::of(&request.url)),
+            Some(_) => false,
         };
-        let is_late = !is_acting
+        let is_late = is_call
+            && !is_acting
             && tab.is_on(&Site::of(&request.url))
             && tab.owes_turn_until.take().is_some_and(|until| now <= until);
         Some(is_from_eval || is_late)
@@ -75,6 +84,9 @@ impl Machine {
         // "Other" is mostly what the browser wants for itself, such as an icon.
         let concerns_verb = is_pages_own && request.kind != Kind::Other;
         let verb = verb.map(|verb| verb.id);
+        // An asset's response is heard of without a pause, which would slow every page.
+        let is_heard_of = request.kind.is_asset() && request.network_id.is_some() && !takes_turns;
+        let pauses_response = is_own && !is_heard_of;
         let key = LaneKey { tab, origin: Origin::of(&request.url), takes_turns };
         let index = self.lanes.iter().position(|lane| lane.key == key).unwrap_or_else(|| {
             let is_multiplexed = self.multiplexed.contains(&key.origin);
@@ -87,6 +99,7 @@ impl Machine {
             verb,
             is_own,
             concerns_verb,
+            pauses_response,
         });
     }
 }

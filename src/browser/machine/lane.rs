@@ -36,6 +36,7 @@ pub struct Subresource {
     pub is_own: bool,
     /// Whether the tab's verb should hear of its trouble.
     pub concerns_verb: bool,
+    pub pauses_response: bool,
 }
 
 pub struct InFlight {
@@ -68,13 +69,6 @@ pub struct Lane {
     /// Whether the origin speaks HTTP/2 or later, where Chromium queues nothing.
     pub is_multiplexed: bool,
     replay: Option<Replay>,
-}
-
-impl Subresource {
-    /// An asset's response is heard of without a pause, which would slow every page.
-    pub fn pauses_response(&self) -> bool {
-        self.is_own && !(self.request.kind.is_asset() && self.request.network_id.is_some())
-    }
 }
 
 impl Lane {

@@ -14,6 +14,7 @@ mod loads;
 mod request;
 #[cfg(test)]
 mod scenario;
+mod scripts;
 mod state;
 mod subresources;
 mod tab;
@@ -26,7 +27,7 @@ mod verbs;
 pub use command::{Command, Want};
 pub use event::{Dialog, Event, GateEvent, NetworkEvent, PageEvent, VerbEvent};
 pub use ids::{TicketId, VerbId};
-pub use request::{Head, Kind, Request, Response};
+pub use request::{Author, Head, Kind, Report, Request, Response};
 pub use state::Machine;
 pub use tab::{Phase, Readiness, Tab};
 pub use verb::{ActiveVerb, ClaimState, Dialogs, Download, FileChooser, Progress};

@@ -17,12 +17,14 @@ pub enum Kind {
     /// A call whose body the page may never read. When it is paused, it looks like an `Xhr`.
     Fetch,
     Xhr,
+    /// Of events. When it is paused, it too looks like an `Xhr`.
+    Stream,
     Beacon,
     /// A script or a style sheet, on which a page's content can depend.
     Code,
     /// A picture, a font, a sound or a film.
     Media,
-    /// Such as an icon, a stream of events or a worker's script.
+    /// Such as an icon or a worker's script.
     Other,
 }
 
@@ -56,6 +58,30 @@ impl Request {
     pub fn is_named(&self, id: &str) -> bool {
         self.id == id || self.network_id.as_deref() == Some(id)
     }
+}
+
+/// A request as its page reports it, before or after it is paused.
+#[derive(Debug)]
+pub struct Report {
+    pub id: NetworkId,
+    /// Empty for a worker's.
+    pub frame: FrameId,
+    pub url: Url,
+    pub kind: Kind,
+    pub author: Author,
+}
+
+/// Who made a request, as far as its stack shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Author {
+    /// A script that was given to `eval`.
+    Eval,
+    /// It has no stack, or only one of code that was made from a string.
+    Unknown,
+    /// The page's code, in answer to who knows what.
+    Page,
+    /// The page's markup, a timer from before the verb, or a redirect.
+    Routine,
 }
 
 #[derive(Debug)]

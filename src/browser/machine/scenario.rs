@@ -11,7 +11,7 @@ use url::Url;
 use super::command::{Command, Want};
 use super::event::{Event, GateEvent, NetworkEvent, PageEvent, VerbEvent};
 use super::ids::{TicketId, VerbId};
-use super::request::{Head, Kind, Request};
+use super::request::{Author, Head, Kind, Report, Request};
 use super::state::Machine;
 use super::tab::Tab;
 use super::verb::{ActiveVerb, Dialogs};
@@ -175,12 +175,13 @@ impl Scenario {
         self.pause(tab, Kind::Document, text, None)
     }
 
-    pub fn report(&mut self, kind: Kind, text: &str, is_from_eval: bool) -> &mut Self {
-        self.network(NetworkEvent::Started { id: text.into(), url: url(text), kind, is_from_eval })
+    pub fn report(&mut self, kind: Kind, text: &str, author: Author) -> &mut Self {
+        let report = Report { id: text.into(), frame: TAB.into(), url: url(text), kind, author };
+        self.network(NetworkEvent::Started(report))
     }
 
     pub fn call(&mut self, text: &str) -> &mut Self {
-        self.report(Kind::Fetch, text, false).pause(TAB, Kind::Xhr, text, None)
+        self.report(Kind::Fetch, text, Author::Page).pause(TAB, Kind::Xhr, text, None)
     }
 
     pub fn answer(&mut self, text: &str, status: u16) -> &mut Self {

@@ -48,7 +48,7 @@ impl Machine {
         }
         let Some(subresource) = lane.pass(since) else { return };
         let (request, url) = (subresource.request.id.clone(), subresource.request.url.clone());
-        let pauses_response = subresource.pauses_response();
+        let pauses_response = subresource.pauses_response;
         let turn = lane.key.takes_turns.then_some(ticket);
         if subresource.is_own {
             lane.in_flight.push(InFlight { subresource, since, turn, status: None });
@@ -77,7 +77,7 @@ impl Machine {
     }
 
     pub(super) fn hear_asset(&mut self, id: &str, head: Head) {
-        let Some(sent) = self.in_flight(id).filter(|it| !it.subresource.pauses_response()) else {
+        let Some(sent) = self.in_flight(id).filter(|it| !it.subresource.pauses_response) else {
             return;
         };
         match head.status {
@@ -105,7 +105,7 @@ impl Machine {
         };
         sent.status = None;
         let Subresource { request, concerns_verb, .. } = sent.subresource.clone();
-        let is_paused = sent.subresource.pauses_response();
+        let is_paused = sent.subresource.pauses_response;
         // Nobody else will say that a shared worker's script has arrived.
         if let Some(script) = request.network_id.as_ref().filter(|_| request.kind == Kind::Other) {
             self.note_end(script);

@@ -75,8 +75,12 @@ pub struct Tab {
     pub(super) arriving: Option<Arriving>,
     /// Whether `eval` has run in its document.
     pub(super) has_script: bool,
-    /// Then, for each call that the page has reported: whether that script made it.
-    pub(super) authors: HashMap<NetworkId, bool>,
+    /// Whether its requests are traced to their authors, as they are on a site with a gap.
+    pub(super) is_traced: bool,
+    /// A script that has opened a tab can work in any document that it gets.
+    pub(super) is_scripts_popup: bool,
+    /// With a script, for each request that the page has reported: whether the script made it.
+    pub(super) is_from_eval: HashMap<NetworkId, bool>,
     /// Until then, its next call is taken for the late effect of an action.
     pub(super) owes_turn_until: Option<Instant>,
 }
@@ -124,7 +128,9 @@ impl Tab {
             readiness: Readiness::Complete,
             arriving: None,
             has_script: false,
-            authors: HashMap::new(),
+            is_traced: false,
+            is_scripts_popup: false,
+            is_from_eval: HashMap::new(),
             owes_turn_until: None,
         }
     }
@@ -186,8 +192,9 @@ impl Tab {
     pub(super) fn commit(&mut self, url: Url, now: Instant) -> Instant {
         self.place = Place { commits: self.place.commits + 1, url };
         self.site = Site::of(&self.live_url());
-        (self.has_script, self.owes_turn_until) = (false, None);
-        self.authors.clear();
+        (self.has_script, self.is_traced) = (self.is_scripts_popup, false);
+        self.owes_turn_until = None;
+        self.is_from_eval.clear();
         if self.readiness != Readiness::Complete {
             self.readiness = Readiness::Parsing;
         }

@@ -16,6 +16,8 @@ impl Machine {
         self.tabs_opened += 1;
         let mut tab = Tab::new(id.clone(), session, self.tabs_opened);
         let (now, opener) = (self.now, opener.and_then(|opener| self.tab_of_frame(&opener)));
+        tab.is_scripts_popup = opener.is_some_and(|opener| self.is_script_at_work(opener));
+        tab.has_script = tab.is_scripts_popup;
         // A popup is the action's result only if its own tab stays put. Otherwise it is an advert.
         let opener = opener.map(|opener| (opener.id.clone(), !opener.is_leaving()));
         if let Some((opener, stays_put)) = opener
@@ -89,7 +91,7 @@ impl Machine {
             }
             PageEvent::StartedLoading(frame) => drop(self.tab_mut(&frame).map(Tab::start_loading)),
             PageEvent::Committed(frame, url) => {
-                if self.tab(&frame).is_some_and(|tab| tab.has_script) {
+                if self.tab(&frame).is_some_and(|tab| tab.is_traced) {
                     self.commands.push(Command::StopTracing(session.into()));
                 }
                 if let Some(left) = self.tab_mut(&frame).map(|tab| tab.commit(url, now)) {

@@ -13,6 +13,8 @@ use crate::pace::Site;
 
 /// A page can raise dialogs and exceptions without end.
 const MOST_NOTES: usize = 20;
+/// A request is waited for as a script's if it is made by this long after the script has returned.
+const AFTER_A_SCRIPT: Duration = Duration::from_secs(1);
 
 /// How a page's questions are answered.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -108,6 +110,15 @@ pub struct ActiveVerb {
     pub notes: Vec<String>,
     /// A block that came since the last verb.
     pub earlier_trouble: Option<Failure>,
+}
+
+impl Script {
+    pub fn covers(self, time: Instant) -> bool {
+        match self {
+            Self::Running => true,
+            Self::Returned(at) => time <= at + AFTER_A_SCRIPT,
+        }
+    }
 }
 
 impl Clock {

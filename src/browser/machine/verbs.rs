@@ -1,16 +1,11 @@
 //! Verbs beginning and ending, and their clocks.
 
-use std::time::Duration;
-
 use super::event::VerbEvent;
 use super::ids::{TicketId, VerbId};
 use super::lane::Lane;
 use super::state::Machine;
 use super::tab::Phase;
 use super::verb::{ActiveVerb, ClaimState, Clock, Dialogs, Script};
-
-/// A script's calls are waited for if they are made by this long after it has returned.
-const AFTER_A_SCRIPT: Duration = Duration::from_secs(1);
 
 impl Machine {
     pub(super) fn on_verb(&mut self, id: VerbId, event: VerbEvent) {
@@ -46,6 +41,7 @@ impl Machine {
                 verb.awaited.clear();
             }
             VerbEvent::HandsOver => (verb.dialogs, verb.trouble) = (Dialogs::LeaveToPerson, None),
+            VerbEvent::TracesCalls => self.tab_mut(&tab?)?.is_traced = true,
             VerbEvent::RunsScript => {
                 verb.script = Some(Script::Running);
                 self.tab_mut(&tab?)?.has_script = true;
@@ -132,11 +128,7 @@ fn waits_for(verb: &ActiveVerb, lane: &Lane) -> bool {
         return false;
     };
     // A script can leave a timer that fills its lane for ever.
-    let is_its_call = first.verb == Some(verb.id)
-        && match verb.script {
-            Some(Script::Running) => true,
-            Some(Script::Returned(at)) => first.made <= at + AFTER_A_SCRIPT,
-            None => false,
-        };
+    let is_its_call =
+        first.verb == Some(verb.id) && verb.script.is_some_and(|it| it.covers(first.made));
     !lane.key.takes_turns || is_its_call
 }

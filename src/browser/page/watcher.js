@@ -126,6 +126,10 @@
     if (typeof owner?.[name] === 'function') owner[name] = new Proxy(owner[name], { apply: call });
   }
 
+  // Marks the stacks of a poll's calls, so that they aren't taken for an answer to `eval`.
+  const { createTask } = console;
+  const asEarlierTimer = run => (createTask ? createTask('harnery-earlier-timer').run(run) : run());
+
   // For a pair such as setTimeout and clearTimeout. An interval counts until its first tick.
   function watchCallbacks(start, stop, byId, delayOf, repeats) {
     wrap(window, start, (original, self, given) => {
@@ -138,7 +142,8 @@
         if (!repeats) byId.delete(id);
         if (ticks++) work.cost = Infinity;
         ledger.enter(work);
-        return apply(callback, this, values);
+        const run = () => apply(callback, this, values);
+        return work.epoch === ledger.epoch() ? run() : asEarlierTimer(run);
       }, ...rest]);
       byId.set(id, work);
       return id;

@@ -33,6 +33,7 @@ impl Run<'_> {
             self.send(&session, cdp!(Debugger::Enable {"maxScriptsCacheSize": 0}));
             self.send(&session, cdp!(Debugger::SetSkipAllPauses {"skip": true}));
             self.send(&session, cdp!(Debugger::SetAsyncCallStackDepth {"maxDepth": TRACED_STEPS}));
+            self.tell(VerbEvent::TracesCalls);
         }
         self.tell(VerbEvent::RunsScript);
         let done =

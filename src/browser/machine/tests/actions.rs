@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::browser::machine::scenario::{Scenario, TAB, url};
-use crate::browser::machine::{Event, Kind, NetworkEvent, PageEvent, VerbEvent};
+use crate::browser::machine::{Author, Event, Kind, NetworkEvent, PageEvent, VerbEvent};
 
 /// An action that has its turn, on a site with a gap.
 fn acting() -> Scenario {
@@ -15,7 +15,7 @@ fn acting() -> Scenario {
 
 fn script_call<'a>(s: &'a mut Scenario, path: &str) -> &'a mut Scenario {
     // The pause can come before the page's own report.
-    s.pause(TAB, Kind::Xhr, path, None).report(Kind::Fetch, path, true)
+    s.pause(TAB, Kind::Xhr, path, None).report(Kind::Fetch, path, Author::Eval)
 }
 
 #[test]
@@ -80,6 +80,17 @@ fn each_call_of_a_script_takes_a_turn_and_the_pages_own_pass_them() {
 }
 
 #[test]
+fn the_pages_answers_to_a_script_take_turns_but_not_its_polls_or_assets() {
+    let mut s = acting();
+    s.verb(1, VerbEvent::TracesCalls).verb(1, VerbEvent::RunsScript);
+    s.call("/1").call("/2").saw("share /1, send /1, queue /2");
+    s.report(Kind::Fetch, "/poll", Author::Routine).pause(TAB, Kind::Xhr, "/poll", None);
+    s.report(Kind::Media, "/lazy", Author::Unknown).pause(TAB, Kind::Media, "/lazy", None);
+    s.call("//other.org/count").saw("send /poll, send /lazy, send //other.org/count");
+    s.verb(1, VerbEvent::ScriptReturned).wait(1100).call("/later").saw("send /later");
+}
+
+#[test]
 fn a_timer_that_a_script_left_holds_up_no_later_verb() {
     let mut s = acting();
     s.verb(1, VerbEvent::RunsScript).verb(1, VerbEvent::ScriptReturned).verb(1, VerbEvent::Ended);
@@ -96,7 +107,7 @@ fn a_verb_awaits_calls_and_code_but_not_pictures_or_an_unread_body() {
     for (kind, path) in
         [(Kind::Fetch, "/f"), (Kind::Code, "/c"), (Kind::Media, "/m"), (Kind::Beacon, "/b")]
     {
-        s.report(kind, path, false).network(responded(path));
+        s.report(kind, path, Author::Page).network(responded(path));
     }
     assert_eq!(s.active(1).awaited.keys().collect::<Vec<_>>(), ["/c"]);
     assert!(s.network(NetworkEvent::Finished("/c".into())).active(1).awaited.is_empty());

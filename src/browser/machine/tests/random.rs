@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use crate::browser::machine::scenario::{Scenario, TAB, url};
-use crate::browser::machine::{Event, Kind, NetworkEvent, PageEvent, VerbEvent};
+use crate::browser::machine::{Author, Event, Kind, NetworkEvent, PageEvent, VerbEvent};
 
 const KINDS: [Kind; 5] = [Kind::Document, Kind::Xhr, Kind::Xhr, Kind::Beacon, Kind::Media];
+const AUTHORS: [Author; 4] = [Author::Eval, Author::Unknown, Author::Page, Author::Routine];
 
 #[test]
 fn no_trace_leaves_a_request_paused_or_a_turn_open() {
@@ -25,7 +26,7 @@ fn no_trace_leaves_a_request_paused_or_a_turn_open() {
                 (0..4, _) => {
                     let (path, kind) = (format!("/{step}"), KINDS[random.usize(..KINDS.len())]);
                     paused.insert(path.clone());
-                    s.report(kind, &path, kind == Kind::Xhr && random.bool())
+                    s.report(kind, &path, AUTHORS[random.usize(..AUTHORS.len())])
                         .pause(TAB, kind, &path, None);
                 }
                 (4..6, _) if !sent.is_empty() => {
@@ -38,7 +39,10 @@ fn no_trace_leaves_a_request_paused_or_a_turn_open() {
                 (6, _) => s.is_in_gap = random.bool(),
                 (7, _) => _ = s.let_one_through(),
                 (8, _) => _ = s.page(TAB, PageEvent::Committed(TAB.into(), url("/"))),
-                (9, None) => _ = s.act(*verb.insert(step)).verb(step, VerbEvent::RunsScript),
+                (9, None) => {
+                    s.act(*verb.insert(step)).verb(step, VerbEvent::TracesCalls);
+                    s.verb(step, VerbEvent::RunsScript);
+                }
                 (9, Some(running)) => _ = s.verb(running, VerbEvent::GaveUp),
                 (10, Some(running)) => verb = (s.verb(running, VerbEvent::Ended), None).1,
                 _ => _ = s.wait(random.u64(..3000)),

@@ -1,0 +1,32 @@
+//! Which of a page's requests are the doing of a script that was given to `eval`.
+
+use super::request::{Author, Kind, Report};
+use super::state::Machine;
+use super::tab::Tab;
+use crate::pace::Site;
+
+impl Machine {
+    /// Whether a script of `eval` is running in the tab, or has only just returned.
+    pub(super) fn is_script_at_work(&self, tab: &Tab) -> bool {
+        let script = self.verb_in(&tab.id).filter(|verb| verb.is_acting).and_then(|it| it.script);
+        tab.is_traced && script.is_some_and(|script| script.covers(self.now))
+    }
+
+    /// A stack doesn't always lead to its script, so a load or a call of the tab's own site is taken
+    /// for the script's where that is likely. An asset never is, since a page may have hundreds.
+    pub(super) fn is_scripts_doing(&self, tab: &Tab, report: &Report) -> bool {
+        let is_suspect = tab.is_traced
+            && (report.kind.is_call_or_beacon()
+                || matches!(report.kind, Kind::Document | Kind::Stream))
+            && tab.is_on(&Site::of(&report.url));
+        // A frame's document is reported as the frame's own request.
+        let is_of_top_page = report.frame == tab.id || report.kind == Kind::Document;
+        match report.author {
+            Author::Eval => tab.has_script,
+            Author::Unknown => is_suspect,
+            // Such as the page's answer to each scroll in a script's loop.
+            Author::Page => is_suspect && is_of_top_page && self.is_script_at_work(tab),
+            Author::Routine => false,
+        }
+    }
+}
