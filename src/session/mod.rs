@@ -1,6 +1,7 @@
 //! A browser that stays open: this same binary in the background, behind a Unix socket.
 
 mod client;
+mod outbox;
 mod protocol;
 mod server;
 

@@ -13,8 +13,9 @@ use std::{fs, process, thread};
 use anyhow::{Context, Result, anyhow, ensure};
 use url::Url;
 
+use super::outbox::Outbox;
 use super::protocol::{self, Frame, Launch, OTHER_VERSION, PROTOCOL_VERSION, Request, Status};
-use crate::browser::{Browser, Caller, Options, Settings, Verb};
+use crate::browser::{Browser, Caller, Options, Verb};
 use crate::output::interrupt::on_interrupt;
 use crate::page::Page;
 use crate::sync::Guarded;
@@ -59,14 +60,16 @@ pub fn serve(socket: PathBuf) -> Result<()> {
 
 impl Server {
     fn attend(&'static self, client: &Arc<UnixStream>) {
+        let outbox = Outbox::new(Arc::clone(client));
         let finish = |result: Result<Page>| {
-            let outcome = result.unwrap_or_else(Page::failed);
-            let _ = protocol::write(&**client, &Frame::Outcome(Box::new(outcome)));
+            outbox.answer(&Frame::Outcome(Box::new(result.unwrap_or_else(Page::failed))));
         };
         match protocol::read(BufReader::new(&**client)) {
             Ok(Some(Request::Run { version: PROTOCOL_VERSION, verb, settings, launch })) => {
                 self.activity.guard().verbs += 1;
-                let outcome = self.run(&verb, *settings, launch, client);
+                let listener = Arc::clone(&outbox);
+                let caller = Caller::new(*settings, move |notice| listener.notify(notice));
+                let outcome = self.run(&verb, &caller, launch, client);
                 let mut activity = self.activity.guard();
                 (activity.verbs, activity.last_verb) = (activity.verbs - 1, Instant::now());
                 if self.browser.get().is_none() && activity.connections == 1 {
@@ -77,9 +80,7 @@ impl Server {
                 finish(outcome);
             }
             Ok(Some(Request::Run { .. })) => finish(Err(anyhow!(OTHER_VERSION))),
-            Ok(Some(Request::Status)) => {
-                drop(protocol::write(&**client, &Frame::Status(self.status())))
-            }
+            Ok(Some(Request::Status)) => outbox.answer(&Frame::Status(self.status())),
             Ok(Some(Request::Close)) => {
                 let _no_launch = self.launching.guard();
                 finish(self.shut_down().map(|()| Page::default()));
@@ -99,22 +100,18 @@ impl Server {
     fn run(
         &'static self,
         verb: &Verb,
-        settings: Settings,
+        caller: &Arc<Caller>,
         launch: Option<Box<Launch>>,
         client: &Arc<UnixStream>,
     ) -> Result<Page> {
-        let listener = Mutex::new(Arc::clone(client));
-        let caller = Caller::new(settings, move |notice| {
-            let _ = protocol::write(&**listener.guard(), &Frame::Notice(notice));
-        });
-        let browser = self.browser(launch, &caller)?;
-        let (watched, cancelled) = (Arc::clone(client), Arc::clone(&caller));
+        let browser = self.browser(launch, caller)?;
+        let (watched, cancelled) = (Arc::clone(client), Arc::clone(caller));
         thread::Builder::new().spawn(move || {
             // The client says nothing more, so this returns when it hangs up or has been answered.
             let _ = (&*watched).read(&mut [0]);
             browser.cancel(&cancelled);
         })?;
-        Ok(browser.run(verb, &caller))
+        Ok(browser.run(verb, caller))
     }
 
     fn browser(
