@@ -5,7 +5,7 @@ use url::Url;
 
 use super::addresses::Addresses;
 use super::document::Block;
-use super::main_content::{Hints, main_content, missing_description};
+use super::main_content::{Kind, main_content};
 use super::page::{Page, ROOT};
 use super::parse::parse;
 use super::read::read;
@@ -27,20 +27,14 @@ pub fn from_html(html: &str, base: &Url, scope: Scope) -> Result<String> {
     let mut addresses = Addresses::new(&dom, base);
     let blocks = match scope {
         Scope::Whole => read(&page, &mut addresses),
-        Scope::Main => read_main(&page, &Hints::new(&dom), &mut addresses),
+        Scope::Main => read_main(&page, Kind::of(&dom), &mut addresses),
     };
     addresses.check()?;
     Ok(write(&blocks))
 }
 
-fn read_main(whole: &Page, hints: &Hints, addresses: &mut Addresses) -> Vec<Block> {
-    let main = main_content(whole, hints);
-    let mut blocks = if main.has_text(ROOT) { read(&main, addresses) } else { Vec::new() };
-    if blocks.is_empty() {
-        blocks = read(whole, addresses);
-    }
-    if let Some(description) = missing_description(&main, hints) {
-        blocks.extend(read(&Page::new(&description), addresses));
-    }
-    blocks
+fn read_main(whole: &Page, kind: Kind, addresses: &mut Addresses) -> Vec<Block> {
+    let main = main_content(whole, kind);
+    let blocks = if main.has_text(ROOT) { read(&main, addresses) } else { Vec::new() };
+    if blocks.is_empty() { read(whole, addresses) } else { blocks }
 }

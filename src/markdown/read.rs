@@ -216,13 +216,18 @@ impl Reader<'_> {
                 self.line.widen_gap(Gap::Space);
             }
             Shown::Image { text, sources } => {
-                let address = sources.into_iter().find_map(|it| self.addresses.resolve(it));
-                let is_blank = address.is_none() && text.is_empty();
-                let image = Inline::Image { text, address: address.unwrap_or_default() };
+                let Some(address) = sources.into_iter().find_map(|it| self.addresses.resolve(it))
+                else {
+                    if !text.is_empty() {
+                        self.line.push_text(&format!(" {text} "), style);
+                    }
+                    return;
+                };
+                let image = Inline::Image { text, address };
                 // A lazy image is often written again in a `noscript`.
                 let is_copy = self.line.spans.last().is_some_and(|last| last.inline == image)
                     && context.in_noscript;
-                if !is_blank && !is_copy {
+                if !is_copy {
                     self.line.push(image, &Style { code: false, ..style.clone() });
                 }
             }

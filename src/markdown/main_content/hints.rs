@@ -21,50 +21,33 @@ pub enum Kind {
     Thread,
 }
 
-#[derive(Default)]
-pub struct Hints {
-    pub kind: Kind,
-    descriptions: Vec<String>,
-}
-
-impl Hints {
-    pub fn new(dom: &[DomNode]) -> Self {
-        let mut hints = Self::default();
-        for node in dom {
-            let Some(element) = node.element() else { continue };
-            hints.kind = hints.kind.max(kind_of_element(element));
+impl Kind {
+    pub fn of(dom: &[DomNode]) -> Self {
+        let claimed_by = |node: &DomNode| {
+            let element = node.element()?;
             if element.is_linked_data()
                 && let [child] = node.children[..]
                 && let Content::Text(json) = &dom[child].content
             {
-                hints.read(&serde_json::from_str(json).unwrap_or_default());
+                return Some(kind_of_data(&serde_json::from_str(json).ok()?));
             }
-        }
-        hints.descriptions.dedup();
-        hints
+            Some(kind_of_element(element))
+        };
+        dom.iter().filter_map(claimed_by).max().unwrap_or_default()
     }
+}
 
-    /// The HTML that describes the page's product. A listing has several, and so none.
-    pub fn description(&self) -> Option<&str> {
-        let [description] = &self.descriptions[..] else { return None };
-        Some(description)
+/// Only the outermost things count. A nested product is one that the page mentions.
+fn kind_of_data(data: &Value) -> Kind {
+    if let Some(things) = data.as_array().or(data["@graph"].as_array()) {
+        return things.iter().map(kind_of_data).max().unwrap_or_default();
     }
-
-    /// Only the outermost things count. A nested product is one that the page mentions.
-    fn read(&mut self, data: &Value) {
-        if let Some(things) = data.as_array().or(data["@graph"].as_array()) {
-            return things.iter().for_each(|thing| self.read(thing));
-        }
-        // A firm calls itself a product to get stars in search results, but offers no price.
-        let is_for_sale = !data["offers"].is_null() || !data["hasVariant"].is_null();
-        match data["@type"].as_str().or(data["@type"][0].as_str()) {
-            Some("Product" | "ProductGroup") if is_for_sale => {
-                self.kind = self.kind.max(Kind::Product);
-                self.descriptions.extend(data["description"].as_str().map(String::from));
-            }
-            Some(name) if is_thread_type(name) => self.kind = Kind::Thread,
-            _ => {}
-        }
+    // A firm calls itself a product to get stars in search results, but offers no price.
+    let is_for_sale = !data["offers"].is_null() || !data["hasVariant"].is_null();
+    match data["@type"].as_str().or(data["@type"][0].as_str()) {
+        Some("Product" | "ProductGroup") if is_for_sale => Kind::Product,
+        Some(name) if is_thread_type(name) => Kind::Thread,
+        _ => Kind::Other,
     }
 }
 

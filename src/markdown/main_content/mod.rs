@@ -1,6 +1,5 @@
 //! Finds a page's main content, by taking away what isn't. No rule knows any site.
 
-mod description;
 mod extras;
 mod furniture;
 mod hints;
@@ -10,6 +9,5 @@ mod narrow;
 mod steps;
 mod thread;
 
-pub use description::missing_description;
-pub use hints::Hints;
+pub use hints::Kind;
 pub use steps::main_content;

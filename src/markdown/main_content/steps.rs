@@ -3,13 +3,13 @@
 use super::super::page::Page;
 use super::extras::{without_announced, without_comments, without_link_lists, without_repeats};
 use super::furniture::{without_declared, without_named};
-use super::hints::Hints;
+use super::hints::Kind;
 use super::measure::Measured;
 use super::narrow::{from_the_title, narrowed};
 use super::thread::with_bare_posts;
 
-pub fn main_content<'a>(whole: &Page<'a>, hints: &Hints) -> Page<'a> {
-    let mut page = without_declared(&Measured::new(whole, hints.kind));
+pub fn main_content<'a>(whole: &Page<'a>, kind: Kind) -> Page<'a> {
+    let mut page = without_declared(&Measured::new(whole, kind));
     for step in [
         without_named,
         without_comments,
@@ -20,7 +20,7 @@ pub fn main_content<'a>(whole: &Page<'a>, hints: &Hints) -> Page<'a> {
         without_link_lists,
         without_repeats,
     ] {
-        page = step(&Measured::new(&page, hints.kind));
+        page = step(&Measured::new(&page, kind));
     }
     page
 }

@@ -69,7 +69,7 @@ fn tables() {
 fn links_and_images() {
     check("<a href='../a b(c'>x</a>", "[x](https://example.com/a%20b\\(c)");
     check("<base href=//b.example/c/><img src=d alt='a]'>", "![a\\]](https://b.example/c/d)");
-    check("<a href=javascript:go()>x</a> <img src=data:,a alt=y><img src=z alt=''>", "x ![y]()");
+    check("<a href=javascript:go()>x</a> <img src=data:,a alt=y><img src=z alt=''>", "x y");
     check("<a href=/a aria-label=Home><svg></svg></a>", "[Home](https://example.com/a)");
     check("<a href=/a><h3>T</h3><p>more</p></a>", "### [T](https://example.com/a)\n\nmore");
     check("<a href=/a>https://example.com/a</a>", "<https://example.com/a>");

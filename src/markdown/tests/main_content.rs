@@ -108,20 +108,9 @@ fn a_post_is_cut_down_to_its_author_date_and_text() {
 }
 
 #[test]
-fn a_product_gains_its_description_only_if_the_page_lacks_it() {
-    let product =
-        |text| format!(r#"{{"@type": "Product", "offers": {{}}, "description": "{text}"}}"#);
-    let (mug, jug) = (product("<p>Holds hot tea"), product("Pours cold milk"));
-    let described = "<h1>Mug</h1><p>Holds hot tea";
-    for page in ["<h1>Mug</h1>", described] {
-        assert_eq!(main_alone(&format!("{}{page}", linked_data(&mug))), whole(described));
-    }
-    for json in [&format!("[{mug}, {jug}]"), "{broken"] {
-        assert_eq!(
-            main_alone(&format!("{}<h1>Mug</h1>", linked_data(json))),
-            whole("<h1>Mug</h1>")
-        );
-    }
+fn a_description_that_only_search_engines_see_is_left_out() {
+    let mug = linked_data(r#"{"@type": "Product", "offers": {}, "description": "Holds hot tea"}"#);
+    assert_eq!(main_alone(&format!("{mug}<h1>Mug</h1>")), whole("<h1>Mug</h1>"));
 }
 
 #[test]
