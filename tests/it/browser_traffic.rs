@@ -82,3 +82,44 @@ fn a_worker_runs_and_its_calls_meet_the_deadline() {
     user.session(&["wait", "#done"]).run().ok();
     assert_apart(&server.arrivals()[2..], ms(2250));
 }
+
+#[test]
+fn an_api_on_another_site_makes_a_rule_but_a_counter_there_does_not() {
+    let server = Server::new(|request| {
+        match (request.host(), request.method.as_str()) {
+        ("example.com", _) => Reply::page(
+            "<script>fetch(`//counter.net:${location.port}/`)</script>
+            <button onclick=\"fetch(`//api.org:${location.port}/`, {headers: {Authorization: 'Bearer 1'}})\">Go</button>",
+        ),
+        (_, method) => if method == "OPTIONS" { Reply::ok("") } else { Reply::blocked("600") }
+            .header("Access-Control-Allow-Origin", "*")
+            .header("Access-Control-Allow-Headers", "Authorization"),
+    }
+    });
+    let user = User::of(&server);
+    user.open(&[&server.url("/")]).run().ok();
+    user.session(&["click", "button"]).run().exits(75);
+    let rules = user.harnery(&["pace", "ls", "--json"]).run().json_lines();
+    let blocked: Vec<_> = rules.iter().filter(|rule| rule["status"] == 429).collect();
+    assert!(blocked.len() == 1 && blocked[0]["site"] == "api.org", "{rules:?}");
+}
+
+#[test]
+fn a_page_from_the_cache_does_not_repeat_its_spent_quota() {
+    let server = Server::new(|request| match request.path.as_str() {
+        "/" => Reply::ok("kept")
+            .header("Date", httpdate::fmt_http_date(std::time::SystemTime::now()))
+            .header("Cache-Control", "max-age=3600")
+            .header("RateLimit-Remaining", "0")
+            .header("RateLimit-Reset", "600"),
+        _ => Reply::page("other"),
+    });
+    let user = User::of(&server);
+    user.open(&[&server.url("/")]).run().ok();
+    user.session(&["goto", &server.url("/other")]).run().exits(75);
+    user.harnery(&["pace", "forget", "--all"]).run().ok();
+    for path in ["/other", "/", "/other"] {
+        user.session(&["goto", &server.url(path)]).run().ok();
+    }
+    assert_eq!(server.paths(), ["/", "/other", "/other"]);
+}

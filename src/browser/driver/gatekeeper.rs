@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
+use super::cached_heads::CachedHeads;
 use super::shared::Driver;
 use crate::browser::caller::Caller;
 use crate::browser::chromium::cdp;
-use crate::browser::machine::{Command, Event, GateEvent, Head, TicketId, Want};
+use crate::browser::machine::{Command, Event, GateEvent, TicketId, Want};
 use crate::browser::sign_ins::SignIns;
 use crate::failure::Failure;
 use crate::pace::{Access, Poll, Turn, Waiter};
@@ -21,6 +22,7 @@ pub struct Gatekeeper {
     waiters: BTreeMap<TicketId, Waiting>,
     turns: BTreeMap<TicketId, Turn>,
     alarm: Option<Instant>,
+    cached_heads: CachedHeads,
 }
 
 struct Waiting {
@@ -32,7 +34,8 @@ struct Waiting {
 
 impl Gatekeeper {
     pub fn new(driver: Arc<Driver>, sign_ins: Arc<SignIns>) -> Self {
-        Self { driver, sign_ins, waiters: BTreeMap::new(), turns: BTreeMap::new(), alarm: None }
+        let (waiters, turns, alarm, cached_heads) = Default::default();
+        Self { driver, sign_ins, waiters, turns, alarm, cached_heads }
     }
 
     /// Runs until it is dismissed. Its waiters and turns end with it.
@@ -85,11 +88,18 @@ impl Gatekeeper {
                     turn.give_back();
                 }
             }
-            Command::Record { request, url, head: Head { status, headers }, turn, verb } => {
+            Command::Record { request, url, mut head, turn, verb } => {
+                if self.cached_heads.has(&url, &head) {
+                    head.headers.clear();
+                }
+                let headers = head.headers.iter().map(|(name, value)| (name, value));
                 let verdict = match turn.and_then(|turn| self.turns.get_mut(&turn)) {
-                    Some(turn) => turn.record(status, headers),
-                    None => self.driver.gate(verb).record(&url, status, headers),
+                    Some(turn) => turn.record(head.status, headers),
+                    None => self.driver.gate(verb).record(&url, head.status, headers),
                 };
+                if verdict.pause.is_some() {
+                    self.cached_heads.remember(&url, &head);
+                }
                 self.driver.feed(Event::Gate(GateEvent::Recorded(request, verdict)));
             }
             Command::Send { request, url, is_load, pauses_response } => {

@@ -1,5 +1,6 @@
 //! The machine's I/O: a thread that reads Chromium's pipe, and one that waits at the gate.
 
+mod cached_heads;
 mod gatekeeper;
 mod initiator;
 mod network_events;

@@ -101,7 +101,9 @@ impl Paused {
     }
 
     pub fn into_event(self) -> Event {
+        let mut names = self.request.headers.keys();
         let request = Request {
+            is_authorized: names.any(|name| name.eq_ignore_ascii_case("authorization")),
             id: self.request_id,
             network_id: self.network_id,
             frame: self.frame_id,

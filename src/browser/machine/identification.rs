@@ -10,6 +10,7 @@ use super::command::Command;
 use super::lane::{Lane, LaneKey, Subresource};
 use super::request::{Kind, Request};
 use super::state::Machine;
+use super::tab::Tab;
 use crate::pace::{Origin, Site};
 
 /// How long a request waits for the news of its frame or its author. Without that, all but an
@@ -69,14 +70,19 @@ impl Machine {
         }
         // An asset's redirect is heard of only by its next hop.
         request.redirected_from.iter().for_each(|last_hop| self.drop_subresource(last_hop, None));
-        let tab = self.tab_of_frame(&request.frame).map(|tab| tab.id.clone());
+        let site = Site::of(&request.url);
+        // An app's API may be on another site. Unlike an advert or a counter, it is sent a token.
+        let app = self.tab(&request.frame).filter(|_| request.is_authorized).map(Tab::live_url);
+        let page = self.tab_of_frame(&request.frame);
+        let is_on_site = page.is_some_and(|page| page.is_on(&site));
+        let tab = page.map(|page| page.id.clone());
         if let Some(tab) = tab.as_ref().filter(|_| !takes_turns) {
-            self.use_claim(tab, &request.url);
+            self.use_claim(tab, app.as_ref().unwrap_or(&request.url));
         }
         let verb = tab.as_ref().and_then(|tab| self.verb_in(tab));
-        let site = Site::of(&request.url);
         let is_pages_own = takes_turns
-            || self.tab_of_frame(&request.frame).is_some_and(|tab| tab.is_on(&site))
+            || is_on_site
+            || app.is_some()
             || verb.is_some_and(|verb| verb.claims.iter().any(|claim| claim.site == site));
         let is_own = is_pages_own
             || request.kind == Kind::Document

@@ -51,6 +51,8 @@ pub struct Request {
     pub kind: Kind,
     pub method: String,
     pub url: Url,
+    /// Whether it has an `Authorization` header, as a call to an app's own API mostly does.
+    pub is_authorized: bool,
     pub redirected_from: Option<RequestId>,
 }
 

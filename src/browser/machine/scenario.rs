@@ -165,6 +165,7 @@ impl Scenario {
             kind,
             method: "GET".into(),
             url: url(text),
+            is_authorized: text.starts_with("//api."),
             redirected_from: last_hop.map(Into::into),
         };
         self.requests.insert(text.into(), request.clone());

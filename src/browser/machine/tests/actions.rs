@@ -25,6 +25,10 @@ fn an_action_that_reaches_its_site_counts_once() {
         .call("/b")
         .verb(1, VerbEvent::Ended)
         .saw("send /a, send /b, finish /action");
+    acting()
+        .call("//api.other.org/a")
+        .verb(1, VerbEvent::Ended)
+        .saw("send //api.other.org/a, finish /action");
     acting().network(NetworkEvent::SocketSent).verb(1, VerbEvent::Ended).saw("finish /action");
     let moved = PageEvent::MovedWithinDocument(TAB.into(), url("/route"));
     acting().page(TAB, moved).verb(1, VerbEvent::Ended).saw("finish /action");
