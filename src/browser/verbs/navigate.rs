@@ -101,13 +101,14 @@ impl Run<'_> {
 
     pub fn hand_over(&mut self, url: &Url) -> Result<()> {
         self.tell(VerbEvent::HandsOver);
-        self.goto(url)?;
-        // The tab's first, blank page is nowhere for the person to go back to.
-        self.within(Duration::from_secs(1), |scene| {
-            scene.tab().is_none_or(|tab| !tab.is_leaving())
-        })?;
-        self.session().map(|session| self.send(&session, cdp!(Page::ResetNavigationHistory))).ok();
+        let blank = self.goto(url)?.document;
         self.caller.note("sign in, then close the window");
+        // The tab's first, blank page is nowhere for the person to go back to.
+        self.within(self.timeout(), |scene| {
+            scene.tab().is_none_or(|tab| scene.document() != blank && tab.is_parsed())
+        })
+        .ok();
+        self.session().map(|session| self.send(&session, cdp!(Page::ResetNavigationHistory))).ok();
         // If it fails, the person has quit the whole browser.
         let _ = self.by(Duration::MAX, |scene| scene.machine.tabs.is_empty());
         // A challenge or a block along the way was the person's to deal with.
