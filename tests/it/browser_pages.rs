@@ -32,7 +32,7 @@ fn a_snapshot_is_compact_and_hides_what_is_hidden() {
     let (user, _server) = opened(
         "<nav aria-label=Main><ul><li><a href=/a>Home</a></ul></nav>
         <h2>Title <b>here</b></h2><div><div><p>Some <i>plain</i> text</p><p>More</p></div></div>
-        <p hidden>no</p><p aria-hidden=true>no</p><p style='visibility: hidden'>no</p>
+        <div role=group><div role=group></div></div><p hidden>no</p><p aria-hidden=true>no</p><p style='visibility: hidden'>no</p>
         <img alt=Logo src='data:,'><label><input type=checkbox checked> Agree</label>
         <select aria-label=Size><option>S<option selected>M</select>
         <details><summary>More</summary>no</details><button disabled>Off</button>
@@ -345,4 +345,20 @@ fn a_load_includes_the_tasks_that_its_page_has_queued() {
     let arrived = user.session(&["goto", &server.url("/")]).run().ok();
     assert!(user.read("state/cookies.json").contains("late"));
     assert_eq!(arrived, format!("200 {} Last\n", server.url("/last")));
+}
+
+#[test]
+fn a_page_hears_of_a_fill_as_it_would_of_a_paste() {
+    let (user, _server) = opened(
+        "<input id=a value=old><input id=b><p id=out></p><script>
+        hear = type => addEventListener(type, event => out.append(`${type} ${event.isTrusted} ${event.data}, `));
+        hear('input'); hear('change')</script>",
+    );
+    let step = |args: &[&str]| user.session(args).run().ok();
+    step(&["fill", "#a", "one"]);
+    step(&["eval", "hear('beforeinput')"]);
+    step(&["fill", "#b", "two"]);
+    let heard = "input true one, change true undefined, beforeinput true two, input true two,\n";
+    assert_eq!(step(&["text", "#out"]), heard);
+    assert_eq!(step(&["eval", "a.value + b.value"]), "onetwo\n");
 }

@@ -70,7 +70,15 @@ function startFilling(target, text) {
   else getSelection().selectAllChildren(field);
   // Enter would send the form, Tab would leave the field, and an editor adds to what is typed.
   const canBeTyped = kind && text.length <= 200 && !/[\n\r\t]/.test(text);
-  return canBeTyped && listensTo(field, 'key') && !listensTo(field, 'input') ? 'keys' : 'paste';
+  if (canBeTyped && listensTo(field, 'key') && !listensTo(field, 'input')) return 'keys';
+  return canBeTyped && text && !listensTo(field, 'edit') && insert(field, text) ? 'done' : 'paste';
+}
+
+// To a page that doesn't listen for what comes before an edit, this is a paste. It saves a call,
+// which would have to wait until the focus has been drawn.
+function insert(field, text) {
+  field.dispatchEvent(new CustomEvent('harnery-paste', { detail: text, composed: true }));
+  return document.execCommand('insertText', false, text);
 }
 
 // Whether the target is a file input or its label. If not, it may be a button that opens the chooser.

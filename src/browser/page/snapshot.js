@@ -153,7 +153,8 @@ function snapshot(target, controlsOnly, nextRef) {
     let name = squeezed(element.computedName ?? '');
     const goesByText = controlsOnly && isControl && (use === ' [hover]' || !(use || role === 'textbox' || element.matches('input, select, textarea')));
     if (!name && (hiddenToggleOf(element) || goesByText)) name = squeezed(element.innerText ?? '').slice(0, 80);
-    if (!name && !isControl && !children.length && !/cell|header|iframe/.test(role)) return;
+    const isOnlyHolder = !name && !isControl && !/cell|header|iframe/.test(role);
+    if (isOnlyHolder && !children.length) return;
 
     let value = isControl ? valueOf(element, role) : '';
     value &&= JSON.stringify(masked(value));
@@ -164,9 +165,10 @@ function snapshot(target, controlsOnly, nextRef) {
     }
     const label = name && ` ${JSON.stringify(masked(name))}`;
     const ref = isControl ? ` @e${numberOf.get(element)}` : '';
-    pieces.push(`${indent}- ${role}${label}${statesOf(hiddenToggleOf(element) || element, role)}${use}${ref}${value && `: ${value}`}\n`);
+    const end = pieces.push(`${indent}- ${role}${label}${statesOf(hiddenToggleOf(element) || element, role)}${use}${ref}${value && `: ${value}`}\n`);
     if (role === 'iframe') pieces.push(holeFor(element, `${indent}  `));
     for (const child of children) print(child, `${indent}  `);
+    if (isOnlyHolder && !value && pieces.length === end) pieces.pop();
   }
 
   // A modal dialog makes the rest of the page inert.

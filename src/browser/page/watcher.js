@@ -206,24 +206,31 @@
     return apply(original, host, given);
   });
 
-  // Which elements listen for clicks, keys and input, for our other script to ask about.
+  // Which elements listen for clicks, keys and input, and whether any listens for an edit that is
+  // about to be made, for our other script to ask about.
   const KINDS = { __proto__: null, click: 'click', mousedown: 'click', keydown: 'key', keypress: 'key', keyup: 'key', input: 'input' };
   const listeners = { __proto__: null, click: new WeakSet(), key: new WeakSet(), input: new WeakSet() };
-  addEventListener('harnery-listens', question => {
-    const [element] = question.composedPath();
-    const hasHandler = Object.keys(KINDS).some(type => KINDS[type] === question.detail && element[`on${type}`]);
-    if (hasHandler || listeners[question.detail]?.has(element)) question.preventDefault();
-  }, true);
+  let hearsEdits = false;
+  function listens(path, kind) {
+    if (kind === 'edit') return hearsEdits || path.some(target => target.onbeforeinput);
+    return Object.keys(KINDS).some(type => KINDS[type] === kind && path[0][`on${type}`]) || listeners[kind]?.has(path[0]);
+  }
+  addEventListener('harnery-listens', question => listens(question.composedPath(), question.detail) && question.preventDefault(), true);
+
+  function notePaste(event, text) {
+    const [field] = event.composedPath();
+    ledger.seen().pasted = { field, text, before: field.value };
+  }
+  addEventListener('beforeinput', event => notePaste(event, event.data ?? ''), true);
+  addEventListener('harnery-paste', event => notePaste(event, event.detail), true);
+
   wrap(EventTarget.prototype, 'addEventListener', (original, target, given) => {
+    hearsEdits ||= given[0] === 'beforeinput' || given[0] === 'textInput';
     if (target && typeof given[0] === 'string') listeners[KINDS[given[0]]]?.add(target);
     return apply(original, target, given);
   });
 
   window.navigation?.addEventListener('navigate', event => (ledger.seen().downloads ||= event.downloadRequest !== null));
-  addEventListener('beforeinput', event => {
-    const [field] = event.composedPath();
-    ledger.seen().pasted = { field, text: event.data ?? '', before: field.value };
-  }, true);
 
   const setsCookies = (original, self, given) => ((ledger.seen().setsCookies = true), apply(original, self, given));
   const cookie = Object.getOwnPropertyDescriptor(Document.prototype, 'cookie');

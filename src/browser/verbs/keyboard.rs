@@ -14,7 +14,7 @@ use crate::browser::chromium::cdp;
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Filling {
-    /// It is a picker, and has been set.
+    /// Our script has put it in.
     Done,
     Paste,
     /// It listens for keys, and would not notice a paste.
@@ -23,7 +23,18 @@ enum Filling {
 
 impl Run<'_> {
     pub fn fill(&self, target: &Target, text: &str) -> Result<()> {
-        match self.invoke_at(target, "startFilling", json!([target, text]))? {
+        let filling = self.at_target(target, |run, world| {
+            let filling = run.start_script(world, "startFilling", json!([target, text]));
+            // One process takes its calls in order.
+            if world.session == run.session()? {
+                run.ask_early(true)?;
+            }
+            run.finish_script(&filling)
+        })?;
+        if !matches!(filling, Filling::Done) {
+            self.first_round.take();
+        }
+        match filling {
             Filling::Done => Ok(()),
             _ if text.is_empty() => self.strike(&Key::parse("Delete")?),
             Filling::Keys => self.strike_each(text),

@@ -83,7 +83,7 @@ impl Run<'_> {
         input: Call,
         is_typing: bool,
     ) -> Result<Pending<Reply>> {
-        let question = self.question(is_typing, (self.elapsed() + QUIET).min(self.last_moment()));
+        let question = self.first_question(is_typing);
         let (tab, pipe) = (self.session()?, Arc::clone(&self.driver.pipe));
         let ((taken, supply_taken), (report, supply_report)) = (self.expect(), self.expect());
         self.first_round.set(Some(self.round(vec![report])));
@@ -92,6 +92,18 @@ impl Run<'_> {
             supply_taken(reply);
         });
         Ok(taken)
+    }
+
+    /// Asks the watcher straight after a call that may be the whole action, without waiting for its reply.
+    pub fn ask_early(&self, is_typing: bool) -> Result<()> {
+        let (before, question) = (self.round(Vec::new()), self.first_question(is_typing));
+        let replies = vec![self.send(&self.session()?, question)];
+        self.first_round.set(Some(Round { replies, ..before }));
+        Ok(())
+    }
+
+    fn first_question(&self, is_typing: bool) -> Call {
+        self.question(is_typing, (self.elapsed() + QUIET).min(self.last_moment()))
     }
 
     fn question(&self, is_typing: bool, limit: Duration) -> Call {

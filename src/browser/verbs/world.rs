@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::refs::{PageId, Refs, World};
 use super::request::Target;
-use super::run::Run;
-use crate::browser::chromium::{Call, cdp};
+use super::run::{Pending, Run};
+use crate::browser::chromium::{Call, Reply, cdp};
 use crate::browser::machine::{Readiness, VerbEvent};
 use crate::page::present;
 use crate::sync::Guarded;
@@ -74,6 +74,8 @@ fn script_call(world: &World, function: &'static str, argument: &Value, by_value
         "arguments": [argument],
         "returnByValue": by_value,
         "awaitPromise": true,
+        // As the input would be that it stands in for.
+        "userGesture": function == "startFilling",
     })
 }
 
@@ -207,7 +209,21 @@ impl Run<'_> {
         function: &'static str,
         arguments: Value,
     ) -> Result<T> {
-        let returned = self.call_script(world, function, &json!({"value": arguments}), true)?;
+        self.finish_script(&self.start_script(world, function, arguments))
+    }
+
+    /// The first half of [`Self::invoke`]. It doesn't wait.
+    pub fn start_script(
+        &self,
+        world: &World,
+        function: &'static str,
+        arguments: Value,
+    ) -> Pending<Reply> {
+        self.send(&world.session, script_call(world, function, &json!({"value": arguments}), true))
+    }
+
+    pub fn finish_script<T: DeserializeOwned>(&self, started: &Pending<Reply>) -> Result<T> {
+        let returned = self.reply(started)?.read::<Evaluated>()?.returned()?;
         Ok(serde_json::from_value(returned.value.unwrap_or_default())?)
     }
 
