@@ -1,10 +1,12 @@
 //! A browser that stays open: this same binary in the background, behind a Unix socket.
 
 mod client;
+mod launch;
 mod outbox;
 mod protocol;
 mod server;
 
 pub use client::{Name, Sessions};
-pub use protocol::{Launch, PROTOCOL_VERSION, Request, SERVE};
+pub use launch::Launch;
+pub use protocol::{PROTOCOL_VERSION, Request, SERVE};
 pub use server::serve;

@@ -8,7 +8,8 @@ use anyhow::{Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::browser::{Notice, Options, Settings, Verb};
+use super::launch::Launch;
+use crate::browser::{Notice, Settings, Verb};
 use crate::page::Page;
 use crate::text::input;
 
@@ -32,13 +33,6 @@ pub enum Request {
     },
     Status,
     Close,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Launch {
-    pub options: Options,
-    /// The browser's flags that were on the command line.
-    pub flags: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,16 +6,16 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 use std::{fs, process, thread};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use url::Url;
+use anyhow::{Context, Result, anyhow};
 
+use super::launch::Launch;
 use super::outbox::Outbox;
-use super::protocol::{self, Frame, Launch, OTHER_VERSION, PROTOCOL_VERSION, Request, Status};
-use crate::browser::{Browser, Caller, Options, Verb};
+use super::protocol::{self, Frame, OTHER_VERSION, PROTOCOL_VERSION, Request, Status};
+use crate::browser::{Browser, Caller, Verb};
 use crate::output::interrupt::on_interrupt;
 use crate::page::Page;
 use crate::sync::Guarded;
@@ -50,12 +50,20 @@ pub fn serve(socket: PathBuf) -> Result<()> {
         activity: Mutex::new(Activity { connections: 0, verbs: 0, last_verb: Instant::now() }),
     }));
     on_interrupt(|| drop(server.shut_down()));
-    for client in listener.incoming() {
-        let client = client?;
-        server.activity.guard().connections += 1;
-        thread::Builder::new().spawn(move || server.attend(&Arc::new(client)))?;
+    let listener: &UnixListener = Box::leak(Box::new(listener));
+    // Each client finds a thread waiting, which saves a quick verb the time to start one.
+    loop {
+        let (accepted, outcome) = mpsc::channel();
+        thread::Builder::new().spawn(move || match listener.accept() {
+            Ok((client, _)) => {
+                server.activity.guard().connections += 1;
+                let _ = accepted.send(Ok(()));
+                server.attend(&Arc::new(client));
+            }
+            Err(error) => drop(accepted.send(Err(error))),
+        })?;
+        outcome.recv()??;
     }
-    Ok(())
 }
 
 impl Server {
@@ -121,7 +129,7 @@ impl Server {
     ) -> Result<&'static Browser> {
         let _launching = self.launching.guard();
         if let Some(browser) = self.browser.get() {
-            launch.map_or(Ok(()), |launch| compare(browser.options(), &launch, caller))?;
+            launch.map_or(Ok(()), |launch| launch.check_against(browser.options(), caller))?;
             return Ok(browser);
         }
         let browser = Browser::launch(
@@ -173,33 +181,4 @@ impl Server {
         let _ = self.shut_down();
         process::exit(0)
     }
-}
-
-/// A session keeps its options. Going on would be wrong where they decide who it appears to be.
-fn compare(running: &Options, asked: &Launch, caller: &Caller) -> Result<()> {
-    let wanted = &asked.options;
-    let (proxies, own) = (&wanted.network.proxies, &running.network.proxies);
-    let is_met = |wanted: &Option<Url>, own| wanted.is_none() || wanted == own;
-    ensure!(
-        asked.flags.iter().any(|flag| flag == "proxy")
-            || (is_met(&proxies.http, &own.http) && is_met(&proxies.https, &own.https)),
-        "the session was opened without the proxy that the environment names; close it, or use \
-         another --name"
-    );
-    for flag in &asked.flags {
-        let is_same = match flag.as_str() {
-            "proxy" => wanted.network.proxies == running.network.proxies,
-            "cookie-jar" | "no-cookies" => wanted.jar == running.jar,
-            "profile" => wanted.profile == running.profile,
-            _ => continue,
-        };
-        ensure!(
-            is_same,
-            "the session was opened without this --{flag}; close it, or use another --name"
-        );
-    }
-    if !asked.flags.is_empty() && wanted != running {
-        caller.warn("the session keeps the browser options that it was opened with".into());
-    }
-    Ok(())
 }

@@ -4,6 +4,7 @@ mod flags;
 mod message;
 mod network_flags;
 mod options;
+mod outbox;
 mod pipe;
 mod process;
 mod profile;

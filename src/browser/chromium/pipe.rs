@@ -1,35 +1,32 @@
 //! The DevTools protocol over `--remote-debugging-pipe`: JSON messages that end in a zero byte.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
+use std::io::{BufRead, BufReader, PipeReader, PipeWriter, Read};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, mpsc};
-use std::thread;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::message::{Call, CallError, Message, Reply};
+use super::outbox::Outbox;
 use crate::sync::Guarded;
 use crate::text::input;
 
 type Callback = Box<dyn FnOnce(Reply) + Send>;
 
 pub struct Pipe {
-    outbox: mpsc::Sender<String>,
+    outbox: Outbox,
     next_id: AtomicU32,
     /// `None` once the browser has gone.
     awaited: Mutex<Option<HashMap<u32, Callback>>>,
 }
 
 impl Pipe {
-    pub(super) fn new(mut writer: PipeWriter) -> Self {
-        let (outbox, messages) = mpsc::channel::<String>();
-        // A browser that has stopped reading must not stop its callers. If it has gone, the reader
-        // is about to find out and tell them.
-        thread::spawn(move || messages.iter().try_for_each(|it| writer.write_all(it.as_bytes())));
-        Self { outbox, next_id: AtomicU32::new(1), awaited: Mutex::new(Some(HashMap::new())) }
+    pub(super) fn new(writer: PipeWriter) -> Self {
+        let awaited = Mutex::new(Some(HashMap::new()));
+        Self { outbox: Outbox::new(writer), next_id: AtomicU32::new(1), awaited }
     }
 
     /// Sends a call whose reply doesn't matter. It never blocks.
@@ -69,7 +66,7 @@ impl Pipe {
         };
         callbacks.insert(id, Box::new(then));
         drop(awaited);
-        let _ = self.outbox.send(format!("{message}\0"));
+        self.outbox.send(format!("{message}\0").into());
     }
 
     /// Delivers replies and events, in order, until the browser has gone.
