@@ -12,6 +12,7 @@ import sys
 import tarfile
 import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rig import TOOLS, free_port, sh
@@ -91,8 +92,8 @@ class Apps:
         self.port, self.running = free_port(), []
         self.inner = {app: free_port() for app in HOSTS}
         try:
-            for start in (self.gitea, self.verdaccio, self.wagtail, self.mailpit, self.nginx):
-                start()
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(lambda start: start(), (self.gitea, self.verdaccio, self.wagtail, self.mailpit, self.nginx)))
         except BaseException:
             self.__exit__()
             raise

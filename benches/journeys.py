@@ -4,6 +4,7 @@ import itertools
 import os
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
@@ -144,11 +145,11 @@ def pace(rig, apps, app):
     """The least time between the first requests of two steps, at the default pace."""
     with paced(rig, apps, app) as session:
         starts = []
-        for step in JOURNEYS[app] * 3:
+        for step in JOURNEYS[app] * 2:
             starts.append(time.time())
             assert session.take(step), step
     firsts = [apps.arrivals(app, start)[0][0] for start in starts]
-    row(app, len(firsts), f"{min(later - earlier for earlier, later in zip(firsts, firsts[1:])):.2f} s")
+    return len(firsts), f"{min(later - earlier for earlier, later in zip(firsts, firsts[1:])):.2f} s"
 
 
 def stars(rig, apps):
@@ -177,7 +178,7 @@ def busy_cores():
             loop.wait()
 
 
-def race(rig, apps, app, rounds=5):
+def race(rig, apps, app, rounds=3):
     with Harnery(rig, apps, app) as own, AgentBrowser(rig, apps, app) as peer:
         peer.sign_in()
         wrong = {own: 0, peer: 0}
@@ -191,19 +192,25 @@ def race(rig, apps, app, rounds=5):
     row(app, ms(times[own]), ms(times[peer]), f"{times[peer] / times[own]:.2f}x", f"{wrong[own]}, {wrong[peer]}")
 
 
+def on_all_at_once(trial, rig, apps):
+    """For a trial that other work doesn't spoil. Each app is a site of its own."""
+    with ThreadPoolExecutor(len(JOURNEYS)) as pool:
+        return dict(zip(JOURNEYS, pool.map(partial(trial, rig, apps), JOURNEYS)))
+
+
 def suite(rig):
     with Apps() as apps:
         sign_ins(rig, apps)
         print()
         heading("App", "Steps", "Least gap")
-        for app in JOURNEYS:
-            pace(rig, apps, app)
+        for app, cells in on_all_at_once(pace, rig, apps).items():
+            row(app, *cells)
         stars(rig, apps)
         heading("App", "Right of 100, idle", "With every core busy")
+        with busy_cores():
+            busy = on_all_at_once(right_of_100, rig, apps)
         for app in JOURNEYS:
-            idle = right_of_100(rig, apps, app)
-            with busy_cores():
-                row(app, idle, right_of_100(rig, apps, app))
+            row(app, right_of_100(rig, apps, app), busy[app])
         print()
         heading("App", "harnery", "agent-browser", "Against it", "Wrong reads")
         for app in JOURNEYS:
