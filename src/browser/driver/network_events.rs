@@ -8,7 +8,7 @@ use url::Url;
 
 use super::initiator::Initiator;
 use crate::browser::chromium::{FrameId, Message};
-use crate::browser::machine::{Author, Event, Head, Kind, NetworkEvent, Report, Request};
+use crate::browser::machine::{Author, Event, Head, Kind, NetworkEvent, Request, RequestStart};
 use crate::pace::{Origin, Site};
 
 #[derive(Deserialize)]
@@ -133,7 +133,7 @@ pub fn translate(name: &str, message: &Message) -> Option<NetworkEvent> {
             let initiator = news.initiator.filter(|_| is_new);
             let author = initiator.map_or(Author::Routine, |initiator| initiator.author(kind));
             let (id, frame) = (news.request_id, news.frame_id);
-            NetworkEvent::Started(Report { id, frame, url, kind, author })
+            NetworkEvent::Started(RequestStart { id, frame, url, kind, author })
         }
         "responseReceivedExtraInfo" => {
             let News { request_id, status_code, headers, .. } = read()?;

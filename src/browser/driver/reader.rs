@@ -13,6 +13,14 @@ use crate::browser::machine::Event;
 use crate::browser::sign_ins::SignIns;
 use crate::text::address;
 
+const WATCHER: &str = concat!(
+    "(() => {",
+    include_str!("../page/watcher/ledger.js"),
+    include_str!("../page/watcher/work.js"),
+    include_str!("../page/watcher/events.js"),
+    "})()"
+);
+
 pub struct Reader {
     driver: Arc<Driver>,
     sign_ins: Arc<SignIns>,
@@ -104,9 +112,8 @@ impl Reader {
             }
         }
         if kind != "worker" && !options.is_for_person {
-            let source = include_str!("../page/watcher.js");
             send(
-                cdp!(Page::AddScriptToEvaluateOnNewDocument {"source": source, "runImmediately": true}),
+                cdp!(Page::AddScriptToEvaluateOnNewDocument {"source": WATCHER, "runImmediately": true}),
             );
         }
         if let Some(size) = options.fixed_viewport().filter(|_| kind == "page") {

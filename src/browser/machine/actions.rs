@@ -1,15 +1,13 @@
-//! An action's turn, and the traffic by which a verb tells that its page is at rest.
+//! An action's turn: claimed before it acts, and used or given back.
 
 use url::Url;
 
 use super::command::{Command, Want};
 use super::ids::{TicketId, VerbId};
-use super::request::{Kind, Report};
 use super::state::Machine;
-use super::verb::{ActiveVerb, Awaited, Claim, ClaimState};
+use super::verb::{Claim, ClaimState};
 use crate::failure::Failure;
 use crate::pace::Site;
-use crate::text::address;
 
 impl Machine {
     pub(super) fn claim(&mut self, id: VerbId, url: &Url, method: &str) {
@@ -33,10 +31,6 @@ impl Machine {
                 verb.report(failure.clone());
             }
         }
-    }
-
-    fn action_in(&mut self, tab: &str) -> Option<&mut ActiveVerb> {
-        self.verb_in_mut(tab).filter(|verb| verb.is_acting)
     }
 
     /// Notes that the tab's action has reached the URL's site.
@@ -101,54 +95,5 @@ impl Machine {
             verb.loads = 0;
             self.current.iter_mut().filter(|id| **id == popup).for_each(|id| *id = tab.into());
         }
-    }
-
-    pub(super) fn note_start(&mut self, session: &str, report: Report) {
-        let page = self.tab_of_session(session).filter(|_| address::is_web(&report.url));
-        let Some(page) = page else { return };
-        // A top-level load takes a turn in any case.
-        let is_load = report.kind == Kind::Document && report.frame == page.id;
-        let is_from_eval = !is_load && self.is_scripts_doing(page, &report);
-        let Report { id, url, kind, .. } = report;
-        let (tab, now, site) = (page.id.clone(), self.now, Site::of(&url));
-        let is_on_site = page.is_on(&site);
-        let is_in_remote_frame = self.children.get(session).is_some_and(|it| it.frame.is_some());
-        if let Some(page) = self.tab_mut(&tab).filter(|page| page.has_script) {
-            page.is_from_eval.insert(id.clone(), is_from_eval);
-        }
-        if !is_from_eval {
-            self.use_claim(&tab, &url);
-        }
-        let Some(verb) = self.verb_in_mut(&tab).filter(|verb| verb.tab() == Some(&tab)) else {
-            return;
-        };
-        let is_own = is_on_site || verb.claims.iter().any(|claim| claim.site == site);
-        let is_awaited = match kind {
-            // What an earlier script has left running could go on for ever.
-            _ if is_from_eval => verb.script.is_some(),
-            // Other sites' frames are mostly adverts.
-            Kind::Fetch | Kind::Xhr | Kind::Code => is_own || !is_in_remote_frame,
-            Kind::Document => is_own,
-            Kind::Stream | Kind::Beacon | Kind::Media | Kind::Other => false,
-        };
-        if is_awaited {
-            verb.awaited.insert(id, Awaited { kind, is_own, since: verb.clock.elapsed(now) });
-            verb.traffic += 1;
-        }
-    }
-
-    /// The end of a body that the page doesn't read is never reported. If the page does read it, the
-    /// watcher in the page waits for that.
-    pub(super) fn note_response(&mut self, id: &str) {
-        let ends_here = |it: &Awaited| !matches!(it.kind, Kind::Document | Kind::Xhr | Kind::Code);
-        for verb in &mut self.verbs {
-            if verb.awaited.get(id).is_some_and(ends_here) {
-                verb.stop_awaiting(id);
-            }
-        }
-    }
-
-    pub(super) fn note_end(&mut self, id: &str) {
-        self.verbs.iter_mut().for_each(|verb| verb.stop_awaiting(id));
     }
 }

@@ -61,7 +61,7 @@ impl Machine {
 
     fn on_network(&mut self, session: &str, event: NetworkEvent) {
         match event {
-            NetworkEvent::Started(report) => self.note_start(session, report),
+            NetworkEvent::Started(start) => self.note_start(session, start),
             NetworkEvent::HeadArrived(id, head) => self.hear_asset(&id, head),
             NetworkEvent::Responded { id, is_cached, multiplexed } => {
                 self.note_response(&id);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::ids::{TicketId, VerbId};
-use super::request::{Head, NetworkId, Report, Request, RequestId};
+use super::request::{Head, NetworkId, Request, RequestId, RequestStart};
 use super::verb::{Dialogs, Download, FileChooser, Progress};
 use crate::browser::chromium::{FrameId, SessionId};
 use crate::failure::Failure;
@@ -70,7 +70,7 @@ pub struct Dialog {
 /// A page's own account of its traffic. It comes in order with the page's replies to a verb.
 #[derive(Debug)]
 pub enum NetworkEvent {
-    Started(Report),
+    Started(RequestStart),
     /// The head as it came from the server, even if the page may not see it.
     HeadArrived(NetworkId, Head),
     /// `multiplexed` is the origin, if it speaks HTTP/2 or later.

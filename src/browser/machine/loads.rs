@@ -21,7 +21,7 @@ impl Machine {
             self.prefer_home(&id);
         }
         let verb_id = self.verb_in(&id).map(|verb| verb.id);
-        if let Some(verb) = self.verb_in_mut(&id).filter(|verb| verb.tab() == Some(&id)) {
+        if let Some(verb) = self.verb_showing(&id) {
             verb.loads += usize::from(last_hop.is_none());
             if verb.refuses_loads && last_hop.is_none() {
                 self.tab_mut(&id).map(Tab::end_announcement);
@@ -125,7 +125,7 @@ impl Machine {
     }
 
     fn set_response(&mut self, tab: &str, response: Response) {
-        if let Some(verb) = self.verb_in_mut(tab).filter(|verb| verb.tab() == Some(tab)) {
+        if let Some(verb) = self.verb_showing(tab) {
             verb.response = Some(response);
         }
     }

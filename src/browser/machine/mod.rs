@@ -21,13 +21,14 @@ mod tab;
 mod tabs;
 #[cfg(test)]
 mod tests;
+mod traffic;
 mod verb;
 mod verbs;
 
 pub use command::{Command, Want};
 pub use event::{Dialog, Event, GateEvent, NetworkEvent, PageEvent, VerbEvent};
 pub use ids::{TicketId, VerbId};
-pub use request::{Author, Head, Kind, Report, Request, Response};
+pub use request::{Author, Head, Kind, Request, RequestStart, Response};
 pub use state::Machine;
 pub use tab::{Phase, Readiness, Tab};
 pub use verb::{ActiveVerb, ClaimState, Dialogs, Download, FileChooser, Progress};

@@ -64,7 +64,7 @@ impl Request {
 
 /// A request as its page reports it, before or after it is paused.
 #[derive(Debug)]
-pub struct Report {
+pub struct RequestStart {
     pub id: NetworkId,
     /// Empty for a worker's.
     pub frame: FrameId,

@@ -11,7 +11,7 @@ use url::Url;
 use super::command::{Command, Want};
 use super::event::{Event, GateEvent, NetworkEvent, PageEvent, VerbEvent};
 use super::ids::{TicketId, VerbId};
-use super::request::{Author, Head, Kind, Report, Request};
+use super::request::{Author, Head, Kind, Request, RequestStart};
 use super::state::Machine;
 use super::tab::Tab;
 use super::verb::{ActiveVerb, Dialogs};
@@ -177,8 +177,9 @@ impl Scenario {
     }
 
     pub fn report(&mut self, kind: Kind, text: &str, author: Author) -> &mut Self {
-        let report = Report { id: text.into(), frame: TAB.into(), url: url(text), kind, author };
-        self.network(NetworkEvent::Started(report))
+        let start =
+            RequestStart { id: text.into(), frame: TAB.into(), url: url(text), kind, author };
+        self.network(NetworkEvent::Started(start))
     }
 
     pub fn call(&mut self, text: &str) -> &mut Self {

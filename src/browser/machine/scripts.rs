@@ -1,6 +1,6 @@
 //! Which of a page's requests are the doing of a script that was given to `eval`.
 
-use super::request::{Author, Kind, Report};
+use super::request::{Author, Kind, RequestStart};
 use super::state::Machine;
 use super::tab::Tab;
 use crate::pace::Site;
@@ -14,14 +14,14 @@ impl Machine {
 
     /// A stack doesn't always lead to its script, so a load or a call of the tab's own site is taken
     /// for the script's where that is likely. An asset never is, since a page may have hundreds.
-    pub(super) fn is_scripts_doing(&self, tab: &Tab, report: &Report) -> bool {
+    pub(super) fn is_scripts_doing(&self, tab: &Tab, start: &RequestStart) -> bool {
         let is_suspect = tab.is_traced
-            && (report.kind.is_call_or_beacon()
-                || matches!(report.kind, Kind::Document | Kind::Stream))
-            && tab.is_on(&Site::of(&report.url));
+            && (start.kind.is_call_or_beacon()
+                || matches!(start.kind, Kind::Document | Kind::Stream))
+            && tab.is_on(&Site::of(&start.url));
         // A frame's document is reported as the frame's own request.
-        let is_of_top_page = report.frame == tab.id || report.kind == Kind::Document;
-        match report.author {
+        let is_of_top_page = start.frame == tab.id || start.kind == Kind::Document;
+        match start.author {
             Author::Eval => tab.has_script,
             Author::Unknown => is_suspect,
             // Such as the page's answer to each scroll in a script's loop.

@@ -111,6 +111,16 @@ impl Machine {
         self.verb_mut(self.verb_in(tab)?.id)
     }
 
+    /// That verb, if the tab's page will be its result.
+    pub(super) fn verb_showing(&mut self, tab: &str) -> Option<&mut ActiveVerb> {
+        self.verb_in_mut(tab).filter(|verb| verb.tab() == Some(tab))
+    }
+
+    /// That verb, if it has begun to act.
+    pub(super) fn action_in(&mut self, tab: &str) -> Option<&mut ActiveVerb> {
+        self.verb_in_mut(tab).filter(|verb| verb.is_acting)
+    }
+
     /// The earlier verb that this one has to wait for.
     pub fn verb_before(&self, verb: &ActiveVerb) -> Option<&ActiveVerb> {
         let mut earlier = self.verbs.iter().take_while(|other| other.id != verb.id);

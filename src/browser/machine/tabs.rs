@@ -21,7 +21,7 @@ impl Machine {
         // A popup is the action's result only if its own tab stays put. Otherwise it is an advert.
         let opener = opener.map(|opener| (opener.id.clone(), !opener.is_leaving()));
         if let Some((opener, stays_put)) = opener
-            && let Some(verb) = self.verb_in_mut(&opener).filter(|verb| verb.is_acting)
+            && let Some(verb) = self.action_in(&opener)
         {
             if verb.popup_expected_until.take().is_some() {
                 tab.announce(now);
@@ -73,7 +73,7 @@ impl Machine {
             PageEvent::FrameAdded(frame) => drop(self.frames.insert(frame, id)),
             PageEvent::FrameRemoved(frame) => drop(self.frames.remove(&frame)),
             PageEvent::WillOpenPopup => {
-                if let Some(verb) = self.verb_in_mut(&id).filter(|verb| verb.is_acting) {
+                if let Some(verb) = self.action_in(&id) {
                     verb.popup_expected_until = Some(now + ANNOUNCEMENT);
                 }
             }
@@ -138,7 +138,7 @@ impl Machine {
     /// Forgets what the tab's document had asked for by the time that it was `left`.
     fn leave_document(&mut self, id: &str, left: std::time::Instant) {
         self.frames.retain(|_, tab| tab != id);
-        if let Some(verb) = self.verb_in_mut(id).filter(|verb| verb.tab() == Some(id)) {
+        if let Some(verb) = self.verb_showing(id) {
             verb.awaited.clear();
         }
         // A beacon is meant to outlive its page.

@@ -41,7 +41,7 @@ impl Run<'_> {
             frame.map(|frame| frame.session),
         )?;
         if !resets_itself {
-            self.reset_watchers(&expectation)?;
+            self.reset_watchers(expectation.frame.as_ref())?;
         }
         self.dispatch(action)?;
         self.settle(&Expectation { is_typing, ..expectation })?;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::run::Run;
-use super::world::Evaluated;
+use super::script::Evaluated;
 use crate::browser::chromium::{Call, cdp};
 use crate::browser::driver::EVAL_SOURCE;
 use crate::browser::machine::VerbEvent;

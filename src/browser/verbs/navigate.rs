@@ -69,7 +69,7 @@ impl Run<'_> {
                 self.await_turn()?;
             }
             expectation = self.begin_action(Dialogs::Cancel, None)?;
-            self.reset_watchers(&expectation)?;
+            self.reset_watchers(expectation.frame.as_ref())?;
             self.tell(VerbEvent::Navigates);
         }
         Ok((expectation, self.call(&session, call)?))

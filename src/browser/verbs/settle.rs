@@ -3,28 +3,21 @@
 //! The machine knows of the page's requests, and the watcher in the page of its timers. The page is
 //! at rest when the watcher has had nothing to wait for, and no request started or ended meanwhile.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use super::run::{Document, Pending, Round, Run, Scene};
-use super::watcher::{self, Report};
-use crate::browser::chromium::{Call, Reply, SessionId};
+use super::watcher::{QUIET, Report};
+use crate::browser::chromium::SessionId;
 use crate::browser::machine::{Dialogs, Readiness, VerbEvent};
 use crate::text::excerpt;
 
-/// How long a page whose HTML is in gets for its assets, and then to go quiet.
+/// How long a page whose HTML is in gets for its assets.
 const ASSETS: Duration = Duration::from_secs(10);
-const QUIET: Duration = Duration::from_millis(2700);
 /// How long the site gets to answer a call that an action made in its first moments.
 const SLOW_ANSWER: Duration = Duration::from_secs(10);
 const FIRST_MOMENTS: Duration = Duration::from_millis(1200);
-/// The longest timers that are waited for. A search often starts a whole second after typing, and
-/// otherwise a timer that long is mostly a clock. While a gap is running, waiting costs nothing.
-const TIMER_MS: u32 = 500;
-const TIMER_IN_A_GAP_MS: u32 = 900;
-const TIMER_AFTER_TYPING_MS: u32 = 1000;
 /// A timer can fire this much after it is due.
 const LATENESS: Duration = Duration::from_millis(500);
 /// A blocked page's assets are held by the deadline, so it gets only long enough to be read.
@@ -65,62 +58,6 @@ impl Run<'_> {
         let session = self.session()?;
         self.tell(VerbEvent::Acts(dialogs));
         Ok(Expectation { frame: frame.filter(|frame| *frame != session), ..self.expect_load() })
-    }
-
-    /// Has the watchers forget what the page has done so far.
-    pub fn reset_watchers(&self, expectation: &Expectation) -> Result<()> {
-        for session in [&self.session()?].into_iter().chain(&expectation.frame) {
-            self.driver.pipe.send(Some(session), watcher::begin());
-        }
-        Ok(())
-    }
-
-    /// Sends an action's last input. The watcher is asked the moment that the page has taken it, and
-    /// so mostly answers before the page gets busy with its next picture.
-    pub fn send_last_input(
-        &self,
-        session: &str,
-        input: Call,
-        is_typing: bool,
-    ) -> Result<Pending<Reply>> {
-        let question = self.first_question(is_typing);
-        let (tab, pipe) = (self.session()?, Arc::clone(&self.driver.pipe));
-        let ((taken, supply_taken), (report, supply_report)) = (self.expect(), self.expect());
-        self.first_round.set(Some(self.round(vec![report])));
-        self.driver.pipe.request(Some(session), input, move |reply| {
-            pipe.request(Some(&tab), question, supply_report);
-            supply_taken(reply);
-        });
-        Ok(taken)
-    }
-
-    /// Asks the watcher straight after a call that may be the whole action, without waiting for its reply.
-    pub fn ask_early(&self, is_typing: bool) -> Result<()> {
-        let (before, question) = (self.round(Vec::new()), self.first_question(is_typing));
-        let replies = vec![self.send(&self.session()?, question)];
-        self.first_round.set(Some(Round { replies, ..before }));
-        Ok(())
-    }
-
-    fn first_question(&self, is_typing: bool) -> Call {
-        self.question(is_typing, (self.elapsed() + QUIET).min(self.last_moment()))
-    }
-
-    fn question(&self, is_typing: bool, limit: Duration) -> Call {
-        let horizon = match (is_typing, self.has_gap()) {
-            (true, _) => TIMER_AFTER_TYPING_MS,
-            (false, true) => TIMER_IN_A_GAP_MS,
-            (false, false) => TIMER_MS,
-        };
-        watcher::await_quiet(horizon, limit.saturating_sub(self.elapsed()))
-    }
-
-    fn round(&self, replies: Vec<Pending<Reply>>) -> Round {
-        self.look(|scene| Round {
-            document: scene.document(),
-            traffic: scene.verb.traffic,
-            replies,
-        })
     }
 
     /// Waits for the load, any that it leads to, and what the page then does.
@@ -187,20 +124,10 @@ impl Run<'_> {
         let (Ok(session), false) = (self.session(), self.look(has_moved)) else { return Ok(false) };
 
         let is_current = |round: &Round| round.document == first && expectation.frame.is_none();
-        let Round { traffic, replies, .. } =
-            self.first_round.take().filter(is_current).unwrap_or_else(|| {
-                let frame = expectation.frame.as_ref().filter(|_| first == expectation.document);
-                let before = self.round(Vec::new());
-                let ask = |session| self.send(session, self.question(expectation.is_typing, limit));
-                Round {
-                    replies: [&session]
-                        .into_iter()
-                        .chain(frame)
-                        .map(|it| ask(it.as_str()))
-                        .collect(),
-                    ..before
-                }
-            });
+        let frame = expectation.frame.clone().filter(|_| first == expectation.document);
+        let sessions: Vec<_> = [session].into_iter().chain(frame).collect();
+        let Round { traffic, replies, .. } = (self.first_round.take().filter(is_current))
+            .unwrap_or_else(|| self.ask_watchers(&sessions, expectation.is_typing, limit));
         // The page's news of its requests reaches us before its reply does.
         let have_come = || replies.iter().all(Pending::has_come);
         self.by(limit + LATENESS / 4, |scene| have_come() || has_moved(scene))?;
