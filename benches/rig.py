@@ -29,6 +29,7 @@ http {{
         location /block {{ add_header Retry-After 86400 always; return 429; }}
         location /asset.js {{ add_header Cache-Control no-store; return 200 "let n$arg_n;"; }}
         location /asset.gif {{ add_header Cache-Control no-store; empty_gif; }}
+        location ~ [.]css$ {{ default_type text/css; }}
         location /gzip {{ add_header Content-Encoding gzip; }}
         location /br {{ add_header Content-Encoding br; }}
     }}
