@@ -138,8 +138,9 @@ impl Page {
 
     /// If the load was sent on to a sign-in page, words that say so and how to sign in.
     pub fn signed_out(&self) -> Option<Failure> {
+        self.sign_in?;
         let parse = |url: &Option<String>| url.as_ref()?.parse().ok();
-        let landed = parse(&self.final_url).filter(|_| self.sign_in.is_some())?;
+        let landed = parse(&self.final_url)?;
         Some(Failure::signed_out(&parse(&self.url).unwrap_or_else(|| Url::clone(&landed)), &landed))
     }
 

@@ -1,4 +1,4 @@
-//! The man pages and completions.
+//! The man pages, the completions and the list of promises are in step with the code.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -37,4 +37,16 @@ fn bash_completes_commands_flags_and_known_sites() {
     assert_eq!(complete(&["fetch", "--no-pa"]), "--no-pace\n");
     assert_eq!(complete(&["fetch", "--output-dir", "sh"]), "share\n");
     assert_eq!(complete(&["pace", "forget", ""]), "example.com\n");
+}
+
+#[test]
+fn every_test_that_a_promise_names_exists() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let sources = [files_under(&root.join("tests/it")), files_under(&root.join("src"))].concat();
+    let code: String = sources.iter().map(|file| fs::read_to_string(file).unwrap()).collect();
+    let promises = fs::read_to_string(root.join("docs/promises.md")).unwrap();
+    let quoted = promises.split('`').skip(1).step_by(2);
+    let names: Vec<_> = quoted.filter(|words| words.matches('_').count() > 2).collect();
+    let missing: Vec<_> = names.iter().filter(|it| !code.contains(&format!("fn {it}("))).collect();
+    assert!(names.len() > 50 && missing.is_empty(), "{missing:?}");
 }
