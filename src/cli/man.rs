@@ -1,6 +1,7 @@
 //! The man pages, in roff.
 
-use super::commands::{FILES, HARNERY};
+use super::commands::HARNERY;
+use super::environment::FILES;
 use super::table::{Command, Route};
 use crate::failure::Exit;
 

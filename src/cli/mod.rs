@@ -5,6 +5,7 @@ pub mod batch;
 pub mod commands;
 pub mod completions;
 mod curl_only;
+mod environment;
 mod fetch_command;
 pub mod flags;
 pub mod help;

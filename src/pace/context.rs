@@ -6,10 +6,11 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use super::budget::Budgets;
+use super::error::Error;
 use super::log::Log;
 use super::moment::Moment;
 use super::policy::Policy;
-use super::report::{Error, Event, Reason, SpentBudget};
+use super::report::{Event, Reason, SpentBudget};
 use super::request::{Access, Request};
 use super::robots::RobotsCache;
 use super::rule::MARGIN;

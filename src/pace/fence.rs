@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::report::Error;
+use super::error::Error;
 use super::site::{LOCAL_RANGES, LOCAL_SUFFIXES, ip_of, is_local, v4};
 use crate::text::{address, is_under};
 

@@ -7,10 +7,11 @@ use std::time::Duration;
 use url::Url;
 
 use super::context::Context;
+use super::error::Error;
 use super::judge::Chain;
 use super::log::{Log, LogLine};
 use super::policy::Policy;
-use super::report::{Error, Event, Pause, Verdict};
+use super::report::{Event, Pause, Verdict};
 use super::request::{Access, Request};
 use super::robots::{RobotsCache, RobotsSource};
 use super::rule::Rule;

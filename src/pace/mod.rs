@@ -33,6 +33,7 @@
 
 mod budget;
 mod context;
+mod error;
 mod fence;
 mod gate;
 mod headers;
@@ -61,10 +62,11 @@ mod turn;
 mod waiter;
 mod window;
 
+pub use error::Error;
 pub use gate::Gate;
 pub use place::Poll;
 pub use policy::Policy;
-pub use report::{Error, Event, Pause, Reason, SpentBudget, Wait};
+pub use report::{Event, Pause, Reason, SpentBudget, Wait};
 pub use request::Access;
 pub use signal::{Cause, Trigger};
 pub use site::{Origin, Site};

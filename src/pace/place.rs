@@ -6,10 +6,11 @@ use std::time::Duration;
 use url::Url;
 
 use super::context::Context;
+use super::error::Error;
 use super::judge::Chain;
 use super::moment::Moment;
 use super::queue::{Delay, LEASE, TicketId};
-use super::report::{Error, Event, Reason, Wait};
+use super::report::{Event, Reason, Wait};
 use super::request::{Access, Request};
 use super::signal::Trigger;
 use super::state::SiteState;

@@ -5,8 +5,8 @@ use std::thread;
 use url::Url;
 
 use super::context::Context;
+use super::error::Error;
 use super::place::{Place, Poll};
-use super::report::Error;
 use super::request::Request;
 use super::robots::{RobotsFile, RobotsSource};
 use super::turn::Turn;

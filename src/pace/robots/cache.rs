@@ -11,9 +11,9 @@ use url::Url;
 
 use super::rules::RobotsRules;
 use crate::disk::{self, Lock};
+use crate::pace::error::Error;
 use crate::pace::moment::Moment;
 use crate::pace::policy::Policy;
-use crate::pace::report::Error;
 use crate::pace::request::Request;
 use crate::pace::site::Origin;
 use crate::sync::Guarded;

@@ -7,8 +7,8 @@ mod variables;
 
 use anyhow::{Context, Result, ensure};
 
+use super::error::Error;
 use super::policy::Policy;
-use super::report::Error;
 use crate::disk::{self, Home};
 use crate::text::input;
 
