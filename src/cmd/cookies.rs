@@ -1,16 +1,15 @@
 //! `harnery cookies`.
 
 use std::collections::BTreeSet;
-use std::io::{BufWriter, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::options;
 use crate::cli::{Args, flags};
-use crate::cookies::{self, Cookie, Import, JarFile, OriginStorage, StorageState, unix_now};
-use crate::failure::{Exit, Failure};
+use crate::cookies::{Cookie, Import, JarFile, OriginStorage, StorageState, netscape, unix_now};
+use crate::failure::Exit;
 use crate::output::{self, Console, table};
 use crate::pace::{Policy, Site, parse_url, rfc3339};
 use crate::text::{counted, input};
@@ -23,15 +22,15 @@ fn site(text: &str) -> Result<Site> {
     Ok(Site::of(&parse_url(text.trim_start_matches('.'))?))
 }
 
-fn live(args: &Args) -> Result<StorageState> {
-    let (mut jar, now) = (jar(args)?.read()?, unix_now());
-    jar.cookies.retain(|cookie| !cookie.has_expired(now));
-    Ok(jar)
+fn live(jar: &JarFile) -> Result<StorageState> {
+    let (mut state, now) = (jar.read()?, unix_now());
+    state.cookies.retain(|cookie| !cookie.has_expired(now));
+    Ok(state)
 }
 
 pub fn ls(args: &Args) -> Result<()> {
     let wanted = args.parse_operands(site)?.pop();
-    let mut cookies = live(args)?.cookies;
+    let mut cookies = live(&jar(args)?)?.cookies;
     cookies.retain(|cookie| wanted.as_ref().is_none_or(|site| site.as_str() == cookie.site()));
     cookies.sort_by_cached_key(|cookie| (cookie.site().to_owned(), cookie.host().to_owned()));
     if args.has(&flags::JSON) {
@@ -60,9 +59,9 @@ fn row(cookie: &Cookie) -> [String; 5] {
 
 pub fn import(args: &Args, console: &Console) -> Result<Exit> {
     let path = args.operand_path();
-    let import = Import::read(&path)?;
-    jar(args)?.merge(&import.cookies)?;
-    jar(args)?.storage().import(&import.origins)?;
+    let (import, jar) = (Import::read(&path)?, jar(args)?);
+    jar.merge(&import.cookies)?;
+    jar.storage().import(&import.origins)?;
     let gate = options::gate(Policy::from_env()?, console)?;
     let names = import.cookies.iter().map(Cookie::site);
     let names = names.chain(import.origins.iter().map(|storage| storage.origin.as_str()));
@@ -86,34 +85,30 @@ pub fn import(args: &Args, console: &Console) -> Result<Exit> {
 }
 
 pub fn export(args: &Args) -> Result<()> {
-    let StorageState { cookies, origins, .. } = live(args)?;
-    if !args.has(&flags::NETSCAPE) {
-        let origins = jar(args)?.storage().export(&OriginStorage::all_of(&origins))?;
-        let for_playwright = |cookie: &Cookie| {
-            let mut fields = json!(cookie);
-            // Without this, Playwright sends a partitioned cookie only from another site's frame.
-            if cookie.partition_key.is_some() {
-                fields["_crHasCrossSiteAncestor"] = json!(!cookie.is_first_party());
-            }
-            fields
-        };
-        let cookies: Vec<_> = cookies.iter().map(for_playwright).collect();
-        return output::print_json(&json!({"cookies": cookies, "origins": origins}));
+    let jar = jar(args)?;
+    let StorageState { cookies, origins, .. } = live(&jar)?;
+    if args.has(&flags::NETSCAPE) {
+        return output::print_raw(&netscape::for_any_reader(&cookies));
     }
-    let mut out = BufWriter::new(output::raw_stdout()?);
-    let written = cookies::write_netscape(&cookies, &mut out).and_then(|()| out.flush());
-    written.map_err(Failure::of_stdout)
+    let origins = jar.storage().export(&OriginStorage::all_of(&origins))?;
+    let cookies: Vec<_> = cookies.iter().map(for_playwright).collect();
+    output::print_json(&json!({"cookies": cookies, "origins": origins}))
+}
+
+fn for_playwright(cookie: &Cookie) -> Value {
+    let mut fields = json!(cookie);
+    // Without this, Playwright sends a partitioned cookie only from another site's frame.
+    if cookie.partition_key.is_some() {
+        fields["_crHasCrossSiteAncestor"] = json!(!cookie.is_first_party());
+    }
+    fields
 }
 
 pub fn clear(args: &Args) -> Result<()> {
     let sites = options::operands_or_all(args, site)?;
     let goes = |name: &str| sites.is_empty() || sites.iter().any(|site| site.as_str() == name);
     let origin_goes = |origin: &str| goes(site(origin).as_ref().map_or("", Site::as_str));
-    let cleared = jar(args)?.update(|StorageState { cookies, origins, .. }| {
-        origins.retain(|storage| !origin_goes(storage["origin"].as_str().unwrap_or_default()));
-        cookies.extract_if(.., |cookie| goes(cookie.site())).count()
-    })?;
-    jar(args)?.storage().clear(origin_goes)?;
+    let cleared = jar(args)?.clear(goes, origin_goes)?;
     if args.has(&flags::JSON) {
         return output::print_json(&json!({"cleared": cleared}));
     }

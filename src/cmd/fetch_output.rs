@@ -1,7 +1,7 @@
 //! Where the results of a `fetch` go and how they look, from its flags.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -10,7 +10,7 @@ use url::Url;
 use super::options;
 use crate::cli::Args;
 use crate::cli::flags::*;
-use crate::cookies::Cookie;
+use crate::cookies::{Cookie, netscape};
 use crate::failure::Failure;
 use crate::fetch::{Destination, ErrorBodies, HeadDump, Presentation, TimeCondition, WriteOut};
 use crate::output::{self, AtomicFile};
@@ -102,9 +102,9 @@ impl CookieOutput {
     }
 
     pub fn write(self, cookies: &[Cookie]) -> Result<()> {
-        let text = Cookie::curls_file(cookies);
+        let text = netscape::as_curl_writes(cookies);
         match self {
-            Self::Stdout => output::raw_stdout()?.write_all(&text).map_err(Failure::of_stdout),
+            Self::Stdout => output::print_raw(&text),
             Self::File(mut file) => file.write(&text).and_then(|()| file.publish()).map(drop),
         }
     }

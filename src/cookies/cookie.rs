@@ -64,8 +64,12 @@ fn root() -> String {
     "/".into()
 }
 
-fn session() -> f64 {
+pub fn session() -> f64 {
     SESSION
+}
+
+pub fn has_expired(expires: f64, now: f64) -> bool {
+    (0.0..=now).contains(&expires)
 }
 
 pub fn unix_now() -> f64 {
@@ -140,7 +144,7 @@ impl Cookie {
     }
 
     pub fn has_expired(&self, now: f64) -> bool {
-        !self.is_session() && self.expires <= now
+        has_expired(self.expires, now)
     }
 
     /// The version of this cookie that deletes it.

@@ -30,10 +30,8 @@ impl Import {
     fn parse(text: &str) -> Result<Self> {
         let mut import = Self::default();
         if !text.trim_start().starts_with(['{', '[']) || text.trim_start().starts_with("[::") {
-            for (number, line) in input::numbered_lines(text) {
-                if let Some(cookie) = netscape::parse_line(line) {
-                    import.take(cookie, || format!("line {number}"));
-                }
+            for (number, cookie) in netscape::parse(text) {
+                import.take(cookie, || format!("line {number}"));
             }
             // An export has two lines for an HttpOnly cookie.
             merge(&mut import.cookies, &[]);
@@ -174,6 +172,14 @@ mod tests {
             "line 3: its domain is a public suffix",
         ];
         assert_eq!(import.refused, expected);
+    }
+
+    #[test]
+    fn a_name_that_a_line_break_has_cut_is_no_cookie() {
+        let start = "a.com\tFALSE\t/\tFALSE\t0";
+        let import = Import::parse(&format!("{start}\tsess\nion\t1\n{start}\tempty\n")).unwrap();
+        assert_eq!(import.cookies.iter().map(|it| &it.name).collect::<Vec<_>>(), ["empty"]);
+        assert_eq!(import.refused[0], "line 1: its name holds a line break");
     }
 
     #[test]

@@ -7,7 +7,8 @@ use std::sync::Mutex;
 use anyhow::Result;
 use url::Url;
 
-use super::cookie::{self, Cookie, by_site, merge, unix_now};
+use super::contents::Contents;
+use super::cookie::{self, Cookie, merge, unix_now};
 use super::jar_file::JarFile;
 use super::set_cookie;
 use super::stamp::Stamp;
@@ -22,21 +23,21 @@ const MOST_PER_HOST: usize = 180;
 pub struct Jar {
     file: JarFile,
     held: Mutex<Held>,
-    /// Two saves at once could put an older cookie over a newer one.
-    saving: Mutex<()>,
 }
 
 #[derive(Default)]
 struct Held {
     stamp: Option<Stamp>,
+    /// The file as this process last read or wrote it.
+    on_disk: Vec<u8>,
     /// With the unsaved changes in it.
-    sites: HashMap<String, Vec<Cookie>>,
+    contents: Contents,
     unsaved: Vec<Cookie>,
 }
 
 impl Jar {
     pub fn new(file: JarFile) -> Self {
-        Self { file, held: Mutex::default(), saving: Mutex::default() }
+        Self { file, held: Mutex::default() }
     }
 
     /// The cookies for a request: longer paths first, then older first.
@@ -77,11 +78,20 @@ impl Jar {
     }
 
     pub fn save(&self) -> Result<()> {
-        let _saving = self.saving.guard();
+        if self.held.guard().unsaved.is_empty() {
+            return Ok(());
+        }
         // Requests go on while this waits for the lock or the disk.
-        let changes = self.held.guard().unsaved.clone();
-        self.file.merge(&changes)?;
-        self.held.guard().unsaved.drain(..changes.len());
+        let lock = self.file.lock()?;
+        let mut held = self.held.guard();
+        // A stamp can miss a change within one tick of the clock, which a writer must not.
+        held.reread(&self.file)?;
+        let (json, saved) = (held.contents.to_json()?, held.unsaved.len());
+        drop(held);
+        self.file.write(&json, &lock)?;
+        let mut held = self.held.guard();
+        held.on_disk = json;
+        held.unsaved.drain(..saved);
         Ok(())
     }
 }
@@ -94,13 +104,21 @@ impl Held {
         site: &Site,
     ) -> Result<&mut Vec<Cookie>> {
         if stamp != self.stamp {
-            let mut cookies = file.read()?.cookies;
-            if !self.unsaved.is_empty() {
-                merge(&mut cookies, &self.unsaved);
-            }
-            (self.stamp, self.sites) = (stamp, by_site(cookies));
+            self.reread(file)?;
+            self.stamp = stamp;
         }
-        Ok(self.sites.entry(site.as_str().into()).or_default())
+        self.contents.of_site(site.as_str())
+    }
+
+    /// Takes in what other processes have written.
+    fn reread(&mut self, file: &JarFile) -> Result<()> {
+        let bytes = file.bytes()?;
+        if bytes != self.on_disk {
+            let mut contents = Contents::parse(&bytes, &file.0)?;
+            contents.merge(&self.unsaved)?;
+            (self.on_disk, self.contents) = (bytes, contents);
+        }
+        Ok(())
     }
 }
 

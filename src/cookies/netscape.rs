@@ -1,16 +1,34 @@
 //! The `cookies.txt` format of curl, wget and yt-dlp.
 
-use std::io::{self, Write};
-
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::cookie::{self, Cookie, SESSION};
 use super::fields;
+use crate::text::input;
 
 const HTTP_ONLY: &str = "#HttpOnly_";
 
+/// What other tools add after the usual fields, besides flags.
+const EXTRAS: [&str; 9] =
+    ["", "lax", "strict", "none", "no_restriction", "unspecified", "low", "medium", "high"];
+
+/// Each cookie, or what is wrong with it, by the number of its line.
+pub(super) fn parse(text: &str) -> impl Iterator<Item = (usize, Result<Cookie>)> {
+    let next_lines = input::numbered_lines(text).skip(1).map(|(_, line)| line).chain([""]);
+    input::numbered_lines(text).zip(next_lines).filter_map(|((number, line), next)| {
+        let cookie = parse_line(line)?;
+        // Its first half would pass for a cookie with an empty value.
+        let is_broken = tabs_in(line) == 5 && tabs_in(next) == 1 && !next.starts_with('#');
+        Some((number, if is_broken { Err(anyhow!("its name holds a line break")) } else { cookie }))
+    })
+}
+
+fn tabs_in(line: &str) -> usize {
+    line.matches('\t').count()
+}
+
 /// `None` for a comment or a blank line.
-pub fn parse_line(line: &str) -> Option<Result<Cookie>> {
+fn parse_line(line: &str) -> Option<Result<Cookie>> {
     let line = line.trim_start();
     let marked =
         line.get(..HTTP_ONLY.len()).is_some_and(|start| start.eq_ignore_ascii_case(HTTP_ONLY));
@@ -30,21 +48,8 @@ fn parse_fields(line: &str) -> Result<Cookie> {
         bail!("it has {} of the 7 fields that tabs should separate", columns.len());
     };
     // A value has no tab, but the columns that other tools add may come before it.
-    let is_attribute = |text: &&str| {
-        boolean(text).is_ok()
-            || [
-                "",
-                "lax",
-                "strict",
-                "none",
-                "no_restriction",
-                "unspecified",
-                "low",
-                "medium",
-                "high",
-            ]
-            .contains(&text.to_ascii_lowercase().as_str())
-    };
+    let is_attribute =
+        |text: &&str| boolean(text).is_ok() || EXTRAS.contains(&&*text.to_ascii_lowercase());
     ensure!(
         value.iter().skip(1).all(is_attribute),
         "it has {} fields, and those after the usual 7 are not flags",
@@ -81,34 +86,29 @@ fn boolean(text: &str) -> Result<bool> {
     }
 }
 
-/// For any reader. wget takes a `#HttpOnly_` line for a comment, so a plain one goes before it,
-/// which the readers that know the mark then replace.
-pub fn write(cookies: &[Cookie], mut out: impl Write) -> io::Result<()> {
+/// wget takes a `#HttpOnly_` line for a comment, so a plain one goes before it, which the readers
+/// that know the mark then replace.
+pub fn for_any_reader(cookies: &[Cookie]) -> Vec<u8> {
     let with_plain_twin = |cookie: &Cookie| {
         let twin = cookie.http_only.then(|| Cookie { http_only: false, ..cookie.clone() });
         twin.into_iter().chain([cookie.clone()])
     };
-    out.write_all(&Cookie::curls_file(
-        &cookies.iter().flat_map(with_plain_twin).collect::<Vec<_>>(),
-    ))
+    as_curl_writes(&cookies.iter().flat_map(with_plain_twin).collect::<Vec<_>>())
 }
 
-impl Cookie {
-    /// `cookies.txt` with one line for each, as curl writes it.
-    pub fn curls_file(cookies: &[Self]) -> Vec<u8> {
-        let boolean = |flag| if flag { "TRUE" } else { "FALSE" };
-        let mut text = String::from("# Netscape HTTP Cookie File\n");
-        // The format has no partitions, so a cookie that belongs under another site is left out.
-        for cookie in cookies.iter().filter(|cookie| cookie.is_first_party()) {
-            let Self { domain, path, name, value, .. } = cookie;
-            let prefix = if cookie.http_only { HTTP_ONLY } else { "" };
-            let (subdomains, secure) =
-                (boolean(cookie.covers_subdomains()), boolean(cookie.secure));
-            let expires = cookie.expires.max(0.0).ceil();
-            text += &format!(
-                "{prefix}{domain}\t{subdomains}\t{path}\t{secure}\t{expires}\t{name}\t{value}\n"
-            );
-        }
-        cookie::to_wire(&text)
+/// One line for each cookie.
+pub fn as_curl_writes(cookies: &[Cookie]) -> Vec<u8> {
+    let boolean = |flag| if flag { "TRUE" } else { "FALSE" };
+    let mut text = String::from("# Netscape HTTP Cookie File\n");
+    // The format has no partitions, so a cookie that belongs under another site is left out.
+    for cookie in cookies.iter().filter(|cookie| cookie.is_first_party()) {
+        let Cookie { domain, path, name, value, .. } = cookie;
+        let prefix = if cookie.http_only { HTTP_ONLY } else { "" };
+        let (subdomains, secure) = (boolean(cookie.covers_subdomains()), boolean(cookie.secure));
+        let expires = cookie.expires.max(0.0).ceil();
+        text += &format!(
+            "{prefix}{domain}\t{subdomains}\t{path}\t{secure}\t{expires}\t{name}\t{value}\n"
+        );
     }
+    cookie::to_wire(&text)
 }

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::stamp::{LOCK_PATIENCE, Stamp};
 use crate::disk::{self, Lock};
+use crate::text::fingerprint;
 
 const UNSAFE_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-');
 
@@ -53,10 +54,7 @@ impl StorageFolder {
     fn path_of(&self, origin: &str) -> PathBuf {
         let name = utf8_percent_encode(origin, UNSAFE_IN_A_NAME).to_string();
         // A file's name may have 255 bytes, and a host's nearly as many.
-        let digest = ring::digest::digest(&ring::digest::SHA256, origin.as_bytes());
-        let digest: String =
-            digest.as_ref()[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-        self.0.join(format!("{name:.100}-{digest}.json"))
+        self.0.join(format!("{name:.100}-{}.json", fingerprint(origin)))
     }
 
     pub fn stamp(&self, origin: &str) -> Option<Stamp> {
@@ -100,7 +98,7 @@ impl StorageFolder {
     }
 
     /// `goes` is asked about each origin, or about "" for a file that is damaged.
-    pub fn clear(&self, goes: impl Fn(&str) -> bool) -> Result<()> {
+    pub(super) fn clear(&self, goes: impl Fn(&str) -> bool) -> Result<()> {
         for path in self.files() {
             let _lock = self.lock()?;
             if goes(&read_file(&path).ok().flatten().unwrap_or_default().origin) {
@@ -136,7 +134,7 @@ impl StorageFolder {
     }
 }
 
-fn read_file(path: &std::path::Path) -> Result<Option<OriginStorage>> {
+fn read_file(path: &Path) -> Result<Option<OriginStorage>> {
     // serde's own words could quote a token.
     let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).ok();
     let parsed = disk::read(path)?.map(parse);

@@ -67,7 +67,7 @@ impl Single<'_> {
         let facts = self.presentation.facts(&transfer);
         let exit = self.printer.print(page)?;
         if !facts.is_empty() {
-            output::raw_stdout()?.write_all(facts.as_bytes()).map_err(Failure::of_stdout)?;
+            output::print_raw(facts.as_bytes())?;
         }
         Ok(exit)
     }

@@ -14,4 +14,4 @@ pub use console::Console;
 pub use draft::clear_abandoned_drafts;
 pub use password::ask_password;
 pub use printer::Printer;
-pub use stdout::{print, print_json, raw_stdout};
+pub use stdout::{print, print_json, print_raw, raw_stdout};

@@ -16,6 +16,11 @@ pub fn raw_stdout() -> Result<File> {
     Ok(io::stdout().as_fd().try_clone_to_owned().map_err(Failure::of_stdout)?.into())
 }
 
+/// Prints bytes as they are.
+pub fn print_raw(bytes: &[u8]) -> Result<()> {
+    raw_stdout()?.write_all(bytes).map_err(Failure::of_stdout)
+}
+
 /// Prints a result, and ends its last line. On a terminal, a site's text can't steer it.
 pub fn print(mut text: String) -> Result<()> {
     let mut out = io::stdout().lock();

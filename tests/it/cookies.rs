@@ -178,7 +178,7 @@ fn a_lent_cookie_gives_way_to_the_servers_newer_one() {
 }
 
 #[test]
-fn another_programs_jar_is_untouched_until_a_cookie_changes() {
+fn another_programs_jar_is_untouched_but_for_the_cookies_that_change() {
     let server = cookie_server();
     let user = User::of(&server);
     let cookie = |n| serde_json::json!({"name": format!("c{n}"), "value": "1", "domain": format!("site{n}.com"), "priority": "High"});
@@ -195,6 +195,14 @@ fn another_programs_jar_is_untouched_until_a_cookie_changes() {
     user.fetch(&[&server.url("/set?new=1"), "--cookie-jar", "theirs.json"]).run().ok();
     let jar: serde_json::Value = serde_json::from_str(&user.read("theirs.json")).unwrap();
     assert_eq!((jar["cookies"].as_array().unwrap().len(), &jar["app"]), (2001, &1.into()));
+
+    let set = server.url_on("site7.com", "/set?other=1");
+    user.fetch(&[&set, "--cookie-jar", "theirs.json"]).run().ok();
+    user.harnery(&["cookies", "clear", "site1999.com", "--cookie-jar", "theirs.json"]).run().ok();
+    let jar: serde_json::Value = serde_json::from_str(&user.read("theirs.json")).unwrap();
+    assert!(
+        jar["cookies"].as_array().unwrap()[..1999] == (0..1999).map(cookie).collect::<Vec<_>>()
+    );
 }
 
 #[test]
