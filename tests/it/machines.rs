@@ -217,6 +217,17 @@ fn without_its_server_a_machine_reads_on_and_keeps_what_it_has_seen() {
     }
 }
 
+/// glibc reads that file before any lookup, and nobody writes to the pipe.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_lookup_that_never_ends_counts_as_a_failed_server() {
+    let (server, redis) = (site(), Redis::new());
+    let [machine] = machines(&server, &redis.url().replace("127.0.0.1", "localhost"), 0);
+    machine.program("mkfifo").arg("host.conf").run().ok();
+    let mut fetch = machine.fetch(&[&server.url("/")]);
+    fetch.env("RESOLV_HOST_CONF", "host.conf").run().exits(0).says("it doesn't answer");
+}
+
 /// As the manual gives them.
 const RIGHTS: &str = "~harnery:* +watch +unwatch +multi +exec +time +select +scan +get +set +setex +del +hgetall +hset +hdel +expire";
 

@@ -11,10 +11,10 @@ use std::sync::Mutex;
 use std::time::Duration;
 use std::{mem, thread};
 
-use redis::{Client, Commands, Connection, Pipeline, RedisResult, Value};
+use redis::{Commands, Connection, Pipeline, RedisResult, Value};
 use serde::{Deserialize, Serialize};
 
-use super::address::ServerAddress;
+use super::address::{ServerAddress, TIMEOUT};
 use super::record::Record;
 use crate::pace::moment::Moment;
 use crate::pace::queue::Queue;
@@ -22,8 +22,6 @@ use crate::pace::site::Site;
 use crate::pace::state::SiteState;
 use crate::sync::Guarded;
 
-/// For a connection, or for an answer.
-const TIMEOUT: Duration = Duration::from_millis(900);
 /// How long a last load is kept, in case the next machine keeps a longer gap.
 const IDLE: Duration = Duration::from_secs(60);
 const NEWEST: &str = "newest";
@@ -139,15 +137,7 @@ impl Server {
             Some(result) => return result,
             None => {}
         }
-        let info = self.address.connection_info()?;
-        // The client would wait that long for the answer to each of its greetings.
-        let greetings = u32::from(info.redis_settings().password().is_some())
-            + u32::from(info.redis_settings().db() != 0);
-        let connection =
-            Client::open(info)?.get_connection_with_timeout(TIMEOUT / greetings.max(1))?;
-        connection.set_read_timeout(Some(TIMEOUT))?;
-        connection.set_write_timeout(Some(TIMEOUT))?;
-        work_on(connection)
+        work_on(self.address.connect()?)
     }
 }
 
