@@ -13,6 +13,7 @@ use super::trouble::Timeouts;
 /// A body that decodes to more than this, and to more than `BOMB_RATIO` times its size, is a bomb.
 const BOMB_SIZE: u64 = 1 << 30;
 const BOMB_RATIO: u64 = 500;
+const CHUNK: u64 = 64 << 10;
 
 pub struct Body {
     wire: Box<dyn Read>,
@@ -63,7 +64,8 @@ impl Body {
             |error: io::Error| self.timeouts.explain(error.into()).context("cannot read the body");
         let mut wire = Counted { inner: &mut self.wire, count: &received };
         let mut reader = self.codings.undo(Box::new(&mut wire)).map_err(read_error)?.take(most);
-        let mut chunk = vec![0; 64 << 10];
+        let stated = self.length.filter(|_| self.codings.is_empty());
+        let mut chunk = vec![0; stated.unwrap_or(CHUNK).clamp(1024, CHUNK) as usize];
         let mut total = 0;
         while let length @ 1.. = reader.read(&mut chunk).map_err(read_error)? {
             total += length as u64;

@@ -2,6 +2,7 @@
 
 mod chunks;
 mod early;
+mod exchange;
 mod interpreter;
 mod race;
 mod resolver;
