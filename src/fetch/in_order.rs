@@ -13,6 +13,9 @@ use tempfile::{SpooledData, SpooledTempFile};
 use crate::failure::Failure;
 use crate::output;
 
+/// The memory for bodies that have arrived before their turn.
+const MOST_MEMORY: usize = 16 << 20;
+
 /// Room for bytes, in memory while they are few.
 pub fn spool() -> SpooledTempFile {
     tempfile::spooled_tempfile(1 << 20)
@@ -22,59 +25,103 @@ pub struct InOrder {
     /// Flushed at once, so it only joins the bodies that go out together.
     stdout: BufWriter<File>,
     next: usize,
-    /// Where each body is in `held` that arrived before its turn, by its index.
-    early: BTreeMap<usize, Range<u64>>,
-    held: SpooledTempFile,
+    /// The bodies that arrived before their turn, by their index.
+    early: BTreeMap<usize, Early>,
+    /// What is left for those that stay where they arrived.
+    memory_left: usize,
+    files_left: usize,
+    /// One file for all the others.
+    overflow: SpooledTempFile,
+}
+
+enum Early {
+    InPlace(SpooledData),
+    InOverflow(Range<u64>),
 }
 
 impl InOrder {
-    pub fn new() -> Result<Self> {
-        let stdout = BufWriter::with_capacity(64 << 10, output::raw_stdout()?);
-        Ok(Self { stdout, next: 0, early: BTreeMap::new(), held: spool() })
+    /// It keeps at most so many bodies' files open.
+    pub fn new(most_files: usize) -> Result<Self> {
+        Ok(Self {
+            stdout: BufWriter::with_capacity(64 << 10, output::raw_stdout()?),
+            next: 0,
+            early: BTreeMap::new(),
+            memory_left: MOST_MEMORY,
+            files_left: most_files,
+            overflow: spool(),
+        })
     }
 
     /// Every index must be put once, with an empty body if it has none.
-    pub fn put(&mut self, index: usize, mut body: SpooledTempFile) -> Result<()> {
-        body.rewind()?;
+    pub fn put(&mut self, index: usize, body: SpooledTempFile) -> Result<()> {
         if index == self.next {
-            return self.print_from(body).map_err(Failure::of_stdout);
+            return self.print_from(body.into_inner()).map_err(Failure::of_stdout);
         }
-        let start = self.held.seek(SeekFrom::End(0))?;
-        let length = pour(body, &mut self.held).context("cannot hold a body back")?;
-        self.early.insert(index, start..start + length);
+        let early = self.hold(body.into_inner()).context("cannot hold a body back")?;
+        self.early.insert(index, early);
         Ok(())
     }
 
     /// Prints the bodies that are still waiting for an earlier one.
     pub fn flush(&mut self) -> Result<()> {
         let mut early = std::mem::take(&mut self.early).into_values();
-        let printed = early.try_for_each(|place| self.print_held(place));
+        let printed = early.try_for_each(|body| self.print_early(body));
         printed.and_then(|()| self.stdout.flush()).map_err(Failure::of_stdout)
     }
 
+    fn hold(&mut self, body: SpooledData) -> io::Result<Early> {
+        let (left, needed) = self.room_for(&body);
+        if needed <= *left {
+            *left -= needed;
+            return Ok(Early::InPlace(body));
+        }
+        let start = self.overflow.seek(SeekFrom::End(0))?;
+        Ok(Early::InOverflow(start..start + pour(body, &mut self.overflow)?))
+    }
+
+    /// The allowance that a body draws on, and how much of it.
+    fn room_for(&mut self, body: &SpooledData) -> (&mut usize, usize) {
+        match body {
+            SpooledData::InMemory(bytes) => (&mut self.memory_left, bytes.get_ref().capacity()),
+            SpooledData::OnDisk(_) => (&mut self.files_left, 1),
+        }
+    }
+
     /// Prints the body that is next, and those that were waiting for it.
-    fn print_from(&mut self, body: SpooledTempFile) -> io::Result<()> {
+    fn print_from(&mut self, body: SpooledData) -> io::Result<()> {
         pour(body, &mut self.stdout)?;
         self.next += 1;
-        while let Some(place) = self.early.remove(&self.next) {
-            self.print_held(place)?;
+        while let Some(body) = self.early.remove(&self.next) {
+            self.print_early(body)?;
             self.next += 1;
         }
         if self.early.is_empty() {
-            self.held = spool();
+            self.overflow = spool();
         }
         self.stdout.flush()
     }
 
-    fn print_held(&mut self, place: Range<u64>) -> io::Result<()> {
-        self.held.seek(SeekFrom::Start(place.start))?;
-        io::copy(&mut (&mut self.held).take(place.end - place.start), &mut self.stdout).map(drop)
+    fn print_early(&mut self, body: Early) -> io::Result<()> {
+        match body {
+            Early::InPlace(body) => {
+                let (left, freed) = self.room_for(&body);
+                *left += freed;
+                pour(body, &mut self.stdout).map(drop)
+            }
+            Early::InOverflow(Range { start, end }) => {
+                self.overflow.seek(SeekFrom::Start(start))?;
+                io::copy(&mut (&mut self.overflow).take(end - start), &mut self.stdout).map(drop)
+            }
+        }
     }
 }
 
-fn pour(body: SpooledTempFile, to: &mut impl Write) -> io::Result<u64> {
-    match body.into_inner() {
+fn pour(body: SpooledData, to: &mut impl Write) -> io::Result<u64> {
+    match body {
         SpooledData::InMemory(bytes) => io::copy(&mut bytes.get_ref().as_slice(), to),
-        SpooledData::OnDisk(file) => io::copy(&mut BufReader::with_capacity(256 << 10, file), to),
+        SpooledData::OnDisk(mut file) => {
+            file.rewind()?;
+            io::copy(&mut BufReader::with_capacity(256 << 10, file), to)
+        }
     }
 }

@@ -89,20 +89,21 @@ impl List {
                 output::clear_abandoned_drafts(&folder);
             }
             if !self.items.skip(&listed)? {
-                let is_exempt = self.items.fetcher.gate.policy().is_exempt(&listed.url);
-                self.enqueue(
-                    backlogs.entry((Site::of(&listed.url), is_exempt)).or_default(),
-                    listed,
-                );
+                let key = (Site::of(&listed.url), self.is_exempt(&listed));
+                self.enqueue(backlogs.entry(key).or_default(), listed);
             }
         }
         Ok(())
     }
 
+    fn is_exempt(&self, listed: &ListedUrl) -> bool {
+        self.items.fetcher.gate.policy().is_exempt(&listed.url)
+    }
+
     fn enqueue(&self, backlog: &Backlog, listed: ListedUrl) {
         // Only an exempt host gets several requests at once.
-        let is_exempt = self.items.fetcher.gate.policy().is_exempt(&listed.url);
-        if backlog.push(listed, if is_exempt { self.items.options.jobs } else { 1 }) {
+        let most_lanes = if self.is_exempt(&listed) { self.items.options.jobs } else { 1 };
+        if backlog.push(listed, most_lanes) {
             let mut tally = self.items.tally.guard();
             let lane = Lane::new(tally.lane_ends.len(), backlog.clone());
             tally.lane_ends.push(Instant::now());

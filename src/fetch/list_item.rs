@@ -44,7 +44,7 @@ pub struct Items {
 
 impl Items {
     pub fn new(fetcher: Arc<Fetcher>, options: Options, printer: Printer) -> Result<Self> {
-        let (tally, bodies) = (Tally::new().into(), InOrder::new()?.into());
+        let (tally, bodies) = (Tally::new().into(), InOrder::new(options.jobs)?.into());
         Ok(Self { fetcher, options, printer, tally, bodies, signed_out: Mutex::default() })
     }
 

@@ -52,7 +52,7 @@ fn sites_run_side_by_side_and_a_second_run_sends_nothing() {
 #[test]
 fn bodies_come_out_whole_and_in_the_order_of_the_list() {
     // Enough of each size that they overflow both the memory and the files for early bodies.
-    let body = |path: &str| path.repeat(if path.ends_with('0') { 150_000 } else { 120_000 });
+    let body = |path: &str| path.repeat(if path.ends_with('0') { 270_000 } else { 120_000 });
     let server = Server::new(move |request| {
         Reply::ok(body(&request.path)).after(ms(if request.path == "/100" { 1500 } else { 0 }))
     });
