@@ -12,6 +12,11 @@ use super::private;
 const FIRST_NAP: Duration = Duration::from_micros(50);
 const LONGEST_NAP: Duration = Duration::from_millis(20);
 
+/// Locks a file until it is closed, or fails with `WouldBlock`.
+pub fn try_lock(file: &File) -> io::Result<()> {
+    fd_lock::RwLock::new(file).try_write().map(mem::forget)
+}
+
 /// Held until dropped. The kernel frees the lock of a process that dies.
 pub struct Lock(File);
 
@@ -22,8 +27,7 @@ impl Lock {
         let mut file = private::open(path)?;
         let (mut nap, mut stalled, mut last_change) = (FIRST_NAP, Duration::ZERO, None);
         loop {
-            // The guard isn't needed, since closing the file unlocks it.
-            let locked = fd_lock::RwLock::new(&file).try_write().map(mem::forget);
+            let locked = try_lock(&file);
             let metadata = file.metadata()?;
             match locked {
                 // Its last holder removed it, so the others are now locking a new one.

@@ -5,5 +5,5 @@ mod lock;
 mod private;
 
 pub use home::Home;
-pub use lock::Lock;
+pub use lock::{Lock, try_lock};
 pub use private::{behind_links, beside, create_folder, open, open_to_append, read, replace};

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once};
 
 use anyhow::{Context, Result};
-use rustix::fs::{CWD, RenameFlags, renameat_with};
+use rustix::fs::{Access, CWD, RenameFlags, access, renameat_with};
 
 use super::draft::Draft;
 use super::interrupt::on_interrupt;
@@ -57,10 +57,9 @@ impl AtomicFile {
 
     /// Makes the target's folder, and checks that it can be written.
     pub fn prepare_folder(target: &Path) -> Result<()> {
-        let prepare = |folder: &Path| {
-            fs::create_dir_all(folder)?;
-            Ok::<_, io::Error>(rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)?)
-        };
+        // The dot fails for anything but a folder.
+        let check = |folder: &Path| Ok(access(folder.join("."), Access::WRITE_OK)?);
+        let prepare = |it| check(it).or_else(|_| fs::create_dir_all(it).and_then(|()| check(it)));
         let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
         folder.map_or(Ok(()), prepare).with_context(|| cannot_write(target))
     }

@@ -2,13 +2,14 @@
 //!
 //! Its writer holds a lock on it, so a draft that can be locked was left by a killed process.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
 
+use crate::disk::try_lock;
 use crate::text::fingerprint;
 
 const PREFIX: &str = ".harnery-";
@@ -26,12 +27,13 @@ impl Draft {
         let named = |id: String| target.with_file_name(format!("{PREFIX}{id}{SUFFIX}"));
         let mut path =
             named(fingerprint(&target.file_name().unwrap_or_default().to_string_lossy()));
+        let is_taken = |error: io::Error| error.kind() == ErrorKind::WouldBlock;
         loop {
             let claimed = match File::create_new(&path) {
                 // A file system without locks has no sweeper to fear either.
-                Ok(file) if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) => None,
+                Ok(file) if try_lock(&file).is_err_and(is_taken) => None,
                 Ok(file) => Some(Self { file, path, is_new: true }).filter(Self::is_in_place),
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Self::abandoned(path),
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => Self::abandoned(path),
                 Err(error) => return Err(error),
             };
             match claimed {
@@ -47,7 +49,7 @@ impl Draft {
         let file = OpenOptions::new().write(true).custom_flags(flags).open(&path).ok()?;
         let about = file.metadata().ok()?;
         let is_ours = about.uid() == rustix::process::geteuid().as_raw() && about.nlink() == 1;
-        (about.is_file() && is_ours && file.try_lock().is_ok())
+        (about.is_file() && is_ours && try_lock(&file).is_ok())
             .then_some(Self { file, path, is_new: false })
             .filter(Self::is_in_place)
     }
