@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::http::{Head, header};
 use crate::output::AtomicFile;
-use crate::text::{address, one_line};
+use crate::text::{address, one_line, parameter};
 
 #[derive(Clone)]
 pub enum Destination {
@@ -63,16 +63,7 @@ impl Destination {
 /// The name in a `Content-Disposition`, without any folder, and unable to pass for a hidden file
 /// such as `.bash_profile` or for a flag.
 fn offered_name(disposition: &str) -> Option<String> {
-    let mut is_quoted = false;
-    let parts = disposition.split(|c| {
-        is_quoted ^= c == '"';
-        c == ';' && !is_quoted
-    });
-    let parameters: Vec<_> = parts.filter_map(|part| part.split_once('=')).collect();
-    let value = |wanted: &str| {
-        let (_, value) = parameters.iter().find(|it| it.0.trim().eq_ignore_ascii_case(wanted))?;
-        Some(value.trim().trim_matches(['"', '\'']))
-    };
+    let value = |name| parameter(disposition, name);
     let encoded =
         || percent_decode_str(value("filename*")?.rsplit('\'').next()?).decode_utf8().ok();
     let name = value("filename").map(Into::into).or_else(encoded)?;

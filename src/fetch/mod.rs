@@ -9,6 +9,7 @@ pub mod list;
 mod list_item;
 mod meter;
 mod names;
+mod next_page;
 pub mod pages;
 mod read;
 mod readable;

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::http::{HeaderMap, header};
 use crate::markdown::{self, Scope};
-use crate::text::{excerpt, printable};
+use crate::text::{excerpt, parameter, printable};
 
 pub const ACCEPT_MARKDOWN: &str = "text/markdown, text/html;q=0.9, */*;q=0.8";
 
@@ -21,10 +21,8 @@ impl ContentType {
     pub fn of(headers: &HeaderMap) -> Self {
         let value = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let value = value.unwrap_or_default().to_ascii_lowercase();
-        let mut parts = value.split(';').map(str::trim);
-        let media = parts.next().unwrap_or_default().into();
-        let charset = parts.find_map(|part| part.strip_prefix("charset="));
-        Self { media, charset: charset.map(|name| name.trim_matches(['"', '\'']).into()) }
+        let media = value.split(';').next().unwrap_or_default().trim().into();
+        Self { media, charset: parameter(&value, "charset").map(Into::into) }
     }
 
     fn is_html(&self) -> bool {

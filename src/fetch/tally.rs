@@ -58,23 +58,18 @@ impl Tally {
             left = self.started.elapsed().mul_f64((self.total - done) as f64 / self.fetched as f64);
         }
         let left = show(Duration::from_secs(left.as_secs() + 1));
-        let failed =
-            if self.failed > 0 { format!(", {} failed", self.failed) } else { String::new() };
+        let failed = if_any(self.failed, "failed");
         format!("{done} of {} done{failed}, about {left} left (Ctrl-C stops)", self.total)
     }
 
     pub fn conclusion(&self) -> String {
-        let Self { fetched, skipped, failed, redirected, .. } = self;
-        let redirected = if *redirected > 0 {
-            format!(", {redirected} redirected and not followed")
-        } else {
-            String::new()
-        };
-        let left = self.total - self.done();
-        let left = if left > 0 { format!(", {left} left") } else { String::new() };
-        format!(
-            "{fetched} fetched, {skipped} skipped, {failed} failed{redirected}{left} in {}",
-            show(self.started.elapsed())
-        )
+        let Self { fetched, skipped, failed, .. } = self;
+        let redirected = if_any(self.redirected, "redirected and not followed");
+        let (left, took) = (if_any(self.total - self.done(), "left"), show(self.started.elapsed()));
+        format!("{fetched} fetched, {skipped} skipped, {failed} failed{redirected}{left} in {took}")
     }
+}
+
+fn if_any(count: usize, what: &str) -> String {
+    if count > 0 { format!(", {count} {what}") } else { String::new() }
 }

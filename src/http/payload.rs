@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -43,15 +42,10 @@ impl Payload {
     /// Adds a file, or standard input for `-`.
     pub fn push_file(&mut self, path: &Path) -> Result<()> {
         let part = || {
-            let is_stdin = path == Path::new("-");
-            let file = if is_stdin {
-                io::stdin().as_fd().try_clone_to_owned()?.into()
-            } else {
-                File::open(path)?
-            };
+            let file = input::open(path)?;
             let about = file.metadata()?;
             ensure!(!about.is_dir(), "it is a folder");
-            Ok(if about.is_file() && !is_stdin {
+            Ok(if about.is_file() && !input::is_stdin(path) {
                 Part::File(FilePart { file: file.into(), sent: 0, length: about.len() })
             } else {
                 Part::Stream(Arc::new(Some(file).into()))

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -9,19 +10,22 @@ use anyhow::{Context, Result, ensure};
 /// The most that is read into memory from any one source.
 pub const LIMIT: u64 = 256 << 20;
 
+/// Opens a file, or standard input for `-`.
+pub fn open(path: &Path) -> io::Result<File> {
+    if is_stdin(path) {
+        Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+    } else {
+        File::open(path)
+    }
+}
+
 /// Reads a file whole, or standard input for `-`.
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
-    let read = || {
-        if is_stdin(path) {
-            read_on(Vec::new(), io::stdin().lock())
-        } else {
-            whole(&File::open(path)?)
-        }
-    };
+    let read = || whole(&open(path)?);
     read().with_context(|| format!("cannot read {}", name(path)))
 }
 
-fn is_stdin(path: &Path) -> bool {
+pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
@@ -34,7 +38,9 @@ pub fn name(path: &Path) -> String {
 pub fn whole(file: &File) -> Result<Vec<u8>> {
     let size = file.metadata()?.len();
     within_limit(size)?;
-    read_on(Vec::with_capacity(size as usize + 1), file)
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    file.take(LIMIT + 1).read_to_end(&mut bytes)?;
+    within_limit(bytes.len() as u64).map(|()| bytes)
 }
 
 /// As [`bytes`], for text.
@@ -54,14 +60,7 @@ pub fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}')))
 }
 
-/// Reads to the end, unless that is past the limit.
-fn read_on(mut bytes: Vec<u8>, source: impl Read) -> Result<Vec<u8>> {
-    source.take(LIMIT + 1).read_to_end(&mut bytes)?;
-    within_limit(bytes.len() as u64)?;
-    Ok(bytes)
-}
-
-fn within_limit(size: u64) -> Result<()> {
+pub fn within_limit(size: u64) -> Result<()> {
     ensure!(size <= LIMIT, "it is larger than the limit of {} MiB", LIMIT >> 20);
     Ok(())
 }

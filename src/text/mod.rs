@@ -59,11 +59,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// Breaks a text into lines of 80 columns, of which the first starts with `lead` and the others with
 /// `margin`. A command in backquotes stays on one line.
 pub fn wrapped(text: &str, lead: &str, margin: &str) -> String {
-    let mut is_quoted = false;
-    let mut words = text.split(|c| {
-        is_quoted ^= c == '`';
-        c == ' ' && !is_quoted
-    });
+    let mut words = text.split(unquoted(' ', '`'));
     let mut lines = vec![format!("{lead}{}", words.next().unwrap_or_default())];
     for word in words {
         match lines.last_mut().filter(|line| line.len() + 1 + word.len() <= 80) {
@@ -72,6 +68,22 @@ pub fn wrapped(text: &str, lead: &str, margin: &str) -> String {
         }
     }
     lines.join("\n") + "\n"
+}
+
+/// A pattern for a `mark` that is outside any pair of `quote`s.
+pub fn unquoted(mark: char, quote: char) -> impl FnMut(char) -> bool {
+    let mut is_quoted = false;
+    move |c| {
+        is_quoted ^= c == quote;
+        c == mark && !is_quoted
+    }
+}
+
+/// The value of a header's `; name=value`, without its quotes.
+pub fn parameter<'a>(header: &'a str, name: &str) -> Option<&'a str> {
+    let mut pairs = header.split(unquoted(';', '"')).filter_map(|pair| pair.split_once('='));
+    let (_, value) = pairs.find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?;
+    Some(value.trim().trim_matches(['"', '\'']))
 }
 
 /// Sixteen hex digits that stand for a text in a file's name.

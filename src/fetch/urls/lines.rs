@@ -2,14 +2,13 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, Read};
-use std::os::fd::AsFd;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use encoding_rs::{Decoder, UTF_8};
 
-use crate::text::input;
+use crate::text::input::{self, within_limit};
 
 const MOST: usize = 2_000_000;
 
@@ -30,12 +29,7 @@ pub struct Lines {
 
 impl Lines {
     pub fn open(path: &Path) -> Result<Self> {
-        let is_stdin = path == Path::new("-");
-        let source: File = if is_stdin {
-            io::stdin().as_fd().try_clone_to_owned()?.into()
-        } else {
-            File::open(path)?
-        };
+        let source = input::open(path)?;
         let about = source.metadata()?;
         within_limit(about.len())?;
         Ok(Self {
@@ -86,9 +80,4 @@ impl Lines {
         self.count += 1;
         self.ready.push_back((self.count, std::mem::take(&mut self.unfinished)));
     }
-}
-
-fn within_limit(size: u64) -> Result<()> {
-    ensure!(size <= input::LIMIT, "it is larger than the limit of {} MiB", input::LIMIT >> 20);
-    Ok(())
 }
