@@ -1,5 +1,7 @@
 //! The head of a response, read as forgivingly as browsers read it.
 
+use std::borrow::Cow;
+
 use anyhow::{Result, ensure};
 use percent_encoding::{CONTROLS, percent_encode};
 use ureq::http::StatusCode;
@@ -65,7 +67,7 @@ impl Head {
             [] => StatusCode::OK,
             digits => StatusCode::from_bytes(digits).ok()?,
         };
-        let mut headers = HeaderMap::new();
+        let mut headers = HeaderMap::with_capacity(16);
         for (name, value) in unfolded(lines).iter().filter_map(|line| field(line)) {
             // `framing` refuses a head that has too many.
             let _ = headers.try_append(name, value);
@@ -136,11 +138,13 @@ impl Head {
 }
 
 /// Joins each line that starts with a space to the one before.
-fn unfolded<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<Vec<u8>> {
-    let mut fields: Vec<Vec<u8>> = Vec::new();
+fn unfolded<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<Cow<'a, [u8]>> {
+    let mut fields: Vec<Cow<[u8]>> = Vec::new();
     for line in lines {
         match (line, fields.last_mut()) {
-            ([b' ' | b'\t', ..], Some(last)) => last.extend([b" ", line.trim_ascii()].concat()),
+            ([b' ' | b'\t', ..], Some(last)) => {
+                last.to_mut().extend([b" ", line.trim_ascii()].concat())
+            }
             ([b' ' | b'\t', ..], None) => {}
             _ => fields.push(line.into()),
         }
@@ -152,9 +156,12 @@ fn unfolded<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<Vec<u8>> {
 fn field(line: &[u8]) -> Option<(HeaderName, HeaderValue)> {
     let colon = memchr::memchr(b':', line)?;
     let name = HeaderName::from_bytes(line[..colon].trim_ascii_end()).ok()?;
+    let value = &line[colon + 1..];
     let harmless = |byte: &u8| if byte.is_ascii_control() && *byte != b'\t' { b' ' } else { *byte };
-    let value: Vec<_> = line[colon + 1..].iter().map(harmless).collect();
-    let value = HeaderValue::from_bytes(value.trim_ascii()).ok()?;
+    let cleaned = || Vec::from_iter(value.iter().map(harmless));
+    let value = HeaderValue::from_bytes(value.trim_ascii())
+        .or_else(|_| HeaderValue::from_bytes(cleaned().trim_ascii()))
+        .ok()?;
     (name != header::LOCATION || !value.is_empty()).then_some((name, value))
 }
 
