@@ -1,25 +1,19 @@
 //! An output file that appears whole or not at all.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions, Permissions};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, Once};
 
 use anyhow::{Context, Result};
 use rustix::fs::{Access, CWD, RenameFlags, access, renameat_with};
 
 use super::draft::Draft;
-use super::interrupt::on_interrupt;
+use super::unfinished::Unfinished;
 use crate::disk;
-use crate::sync::Guarded;
 
 /// Names for files that are already open, whose other writers a rename would cut off.
 const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
-
-/// The drafts to remove if the process is interrupted.
-static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// Written under a hidden name beside its target. Dropping it, or Ctrl-C, removes that, unless it
 /// has a label by which to resume it.
@@ -30,6 +24,7 @@ pub struct AtomicFile {
     /// Until then, the draft holds what an earlier run left.
     has_begun: bool,
     label: Option<String>,
+    is_published: bool,
 }
 
 enum Sink {
@@ -72,8 +67,16 @@ impl AtomicFile {
             // A rename would get round a write protection, so the file must open either way.
             let file = OpenOptions::new().append(true).open(target)?;
             if is_stream {
-                let (sink, target) = (Sink::Stream(file), target.into());
-                return Ok(Self { sink, target, may_replace: true, has_begun: true, label: None });
+                let (sink, target, label) = (Sink::Stream(file), target.into(), None);
+                let (may_replace, has_begun) = (true, true);
+                return Ok(Self {
+                    sink,
+                    target,
+                    may_replace,
+                    has_begun,
+                    label,
+                    is_published: false,
+                });
             }
         }
         let file = Self::draft(disk::behind_links(target), true)?;
@@ -82,19 +85,17 @@ impl AtomicFile {
     }
 
     fn draft(target: PathBuf, may_replace: bool) -> io::Result<Self> {
-        static CLEANUP: Once = Once::new();
-        CLEANUP.call_once(|| on_interrupt(remove_unfinished));
-
-        let mut unfinished = UNFINISHED.guard();
+        let unfinished = Unfinished::hold();
         let draft = Draft::claim(&target)?;
         let label = (!draft.is_new).then(|| fs::read_to_string(draft.label_path()).ok()).flatten();
         if label.is_none() {
-            unfinished.insert(draft.path.clone());
+            unfinished.add(&draft.path);
         }
         drop(unfinished);
         // A label may have outlived its part, and must not come to describe this one.
         let has_begun = draft.is_new && !draft.label_path().exists();
-        Ok(Self { sink: Sink::Draft(draft), target, may_replace, has_begun, label })
+        let sink = Sink::Draft(draft);
+        Ok(Self { sink, target, may_replace, has_begun, label, is_published: false })
     }
 
     fn set_permissions(&self, permissions: Permissions) -> io::Result<()> {
@@ -138,15 +139,15 @@ impl AtomicFile {
         // In this order, no label ever describes another version's bytes.
         self.resume_at(0)?;
         let Sink::Draft(draft) = &self.sink else { return Ok(()) };
-        let mut unfinished = UNFINISHED.guard();
+        let unfinished = Unfinished::hold();
         let _ = fs::remove_file(draft.label_path());
-        unfinished.insert(draft.path.clone());
+        unfinished.add(&draft.path);
         self.label = None;
         if let Some(label) = label {
             let file = File::create_new(draft.label_path());
             file.and_then(|mut file| file.write_all(label.as_bytes()))
                 .with_context(|| self.cannot_write())?;
-            unfinished.remove(&draft.path);
+            unfinished.forget(&draft.path);
             self.label = Some(label);
         }
         Ok(())
@@ -164,16 +165,18 @@ impl AtomicFile {
     pub fn publish(mut self) -> Result<String> {
         self.write(&[])?;
         if let Some(draft) = self.as_draft() {
-            let mut unfinished = UNFINISHED.guard();
+            let unfinished = Unfinished::hold();
             if self.label.is_some() {
                 let _ = fs::remove_file(draft.label_path());
             }
+            // As soon as it has moved, its name may be another draft's.
+            unfinished.forget(&draft.path);
             let (from, to) = (&draft.path, &self.target);
             let moved =
                 if self.may_replace { fs::rename(from, to) } else { rename_to_new(from, to) };
             moved.with_context(|| self.cannot_write())?;
-            unfinished.remove(&draft.path);
         }
+        self.is_published = true;
         Ok(self.target.display().to_string())
     }
 
@@ -184,9 +187,10 @@ impl AtomicFile {
 
 impl Drop for AtomicFile {
     fn drop(&mut self) {
-        if let Some(path) = self.draft_path()
-            && UNFINISHED.guard().remove(path)
-        {
+        let is_useless = !self.is_published && self.label.is_none();
+        if let Some(path) = self.draft_path().filter(|_| is_useless) {
+            let unfinished = Unfinished::hold();
+            unfinished.forget(path);
             let _ = fs::remove_file(path);
         }
     }
@@ -200,13 +204,4 @@ fn rename_to_new(from: &Path, to: &Path) -> io::Result<()> {
 
 fn cannot_write(target: &Path) -> String {
     format!("cannot write {}", target.display())
-}
-
-fn remove_unfinished() {
-    let unfinished = UNFINISHED.guard();
-    for hidden in unfinished.iter() {
-        let _ = fs::remove_file(hidden);
-    }
-    // The lock stays taken, so that no other thread starts a draft before the process ends.
-    std::mem::forget(unfinished);
 }

@@ -8,6 +8,7 @@ mod password;
 mod printer;
 mod stdout;
 pub mod table;
+mod unfinished;
 
 pub use atomic_file::AtomicFile;
 pub use console::Console;
