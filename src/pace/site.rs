@@ -158,13 +158,17 @@ pub fn parse_url(text: &str) -> Result<Url> {
     parse().with_context(|| format!("bad URL '{}'", address::brief_text(text)))
 }
 
-/// `example.com:8080` and `user:password@example.com` only look as if they had one.
+/// `example.com:8080` and `user:password@example.com` only look as if they had one. `htp:/a.com` has
+/// one, with two slips in it.
 fn has_scheme(text: &str) -> bool {
     const WITHOUT_SLASHES: [&str; 8] =
         ["http", "https", "about", "data", "file", "javascript", "mailto", "view-source"];
     text.split_once(':').is_some_and(|(scheme, rest)| {
         let named = WITHOUT_SLASHES.iter().any(|known| scheme.eq_ignore_ascii_case(known));
-        named || (rest.starts_with("//") && !scheme.contains(['/', '?', '#']))
+        let is_word = scheme.chars().all(char::is_alphabetic) && scheme != "localhost";
+        named
+            || (rest.starts_with('/') && is_word)
+            || (rest.starts_with("//") && !scheme.contains(['/', '?', '#']))
     })
 }
 

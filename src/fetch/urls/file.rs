@@ -163,7 +163,7 @@ mod tests {
             ("url\na.com/?ids=1,2", "/?ids=1,2"),
             ("a.com/w_1,h_2/x.jpg\na.com/b;jsessionid=1", "/w_1,h_2/x.jpg /b;jsessionid=1"),
             ("a.com/1\na.com/2\na.com/3,The title", "/1 /2 !3"),
-            ("htp://a.com\nwiki/page", "!1 /page"),
+            ("htp://a.com\nwiki/page\nhtp:/a.com\nhttp:/a.com/b", "!1 /page !3 /b"),
         ] {
             assert_eq!(read(text, None).unwrap(), paths, "{text:?}");
         }
