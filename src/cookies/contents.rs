@@ -42,13 +42,17 @@ impl Contents {
     pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
         let stored = StorageState::parse(bytes, path)?;
         let contents = Self { path: path.into(), stored, ..Self::default() };
-        let (mut places, now) = (HashMap::<_, Vec<_>>::new(), unix_now());
+        let (mut live, now) = (Vec::new(), unix_now());
         for place in 0..contents.stored.cookies.len() {
             let Summary { domain, expires } = contents.cookie_at(place)?;
-            if !cookie::has_expired(expires, now) {
-                let host = domain.trim_start_matches('.').to_ascii_lowercase();
-                places.entry(site_name(&host).to_owned()).or_default().push(place);
-            }
+            live.extend((!cookie::has_expired(expires, now)).then_some((domain, place)));
+        }
+        let mut places = HashMap::<_, Vec<_>>::new();
+        // A domain's cookies mostly lie together, and share one look at the suffix list.
+        for run in live.chunk_by(|(one, _), (next, _)| one == next) {
+            let host = run[0].0.trim_start_matches('.').to_ascii_lowercase();
+            let of_site = places.entry(site_name(&host).to_owned()).or_default();
+            of_site.extend(run.iter().map(|(_, place)| place));
         }
         Ok(Self { places, ..contents })
     }
