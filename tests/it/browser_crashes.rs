@@ -16,12 +16,6 @@ fn members_site() -> Server {
     })
 }
 
-/// The network has a process of its own everywhere but on Linux, where it has to be asked for.
-fn sign_in(user: &User, server: &Server, victim: &str) {
-    let apart = ("HARNERY_BROWSER_ARGS", "--disable-features=NetworkServiceInProcess2");
-    user.open(&[&server.url("/in")]).envs((victim == "network.mojom").then_some(apart)).run().ok();
-}
-
 /// Signals the user's processes whose command lines have these words, and says how many there were.
 fn signal(user: &User, words: &str, signal: Signal) -> usize {
     let victims = user.processes().into_iter().filter(|(_, line)| line.contains(words));
@@ -32,14 +26,14 @@ fn signal(user: &User, words: &str, signal: Signal) -> usize {
 fn whichever_process_dies_nothing_is_lost_and_close_answers() {
     let server = members_site();
     for victim in [
-        "network.mojom",
+        "NetworkService",
         "StorageService",
         "--type=renderer",
         "--type=gpu-process",
         "--type=zygote",
     ] {
         let user = User::of(&server);
-        sign_in(&user, &server, victim);
+        user.open(&[&server.url("/in")]).run().ok();
         let before = user.harnery(&["cookies", "export"]).run().ok();
         assert!(before.contains("sid") && before.contains("kept"));
         assert!(signal(&user, victim, Signal::KILL) > 0, "{victim}");
@@ -68,9 +62,9 @@ fn whichever_process_dies_nothing_is_lost_and_close_answers() {
 fn a_load_straight_after_a_crash_of_the_network_process_is_not_signed_out() {
     let server = members_site();
     let user = User::of(&server);
-    sign_in(&user, &server, "network.mojom");
+    user.open(&[&server.url("/in")]).run().ok();
     for _ in 0..2 {
-        signal(&user, "network.mojom", Signal::KILL);
+        signal(&user, "NetworkService", Signal::KILL);
         eventually("a load works", || user.session(&["goto", &server.url("/")]).run().code == 0);
     }
     assert!(
@@ -81,9 +75,9 @@ fn a_load_straight_after_a_crash_of_the_network_process_is_not_signed_out() {
 #[test]
 fn whichever_process_hangs_verbs_time_out_and_close_answers() {
     let server = members_site();
-    for victim in ["network.mojom", "--type=renderer", "--remote-debugging-pipe"] {
+    for victim in ["NetworkService", "--type=renderer", "--remote-debugging-pipe"] {
         let user = User::of(&server);
-        sign_in(&user, &server, victim);
+        user.open(&[&server.url("/in")]).run().ok();
         assert!(signal(&user, victim, Signal::STOP) > 0, "{victim}");
         for verb in [&["reload"][..], &["click", "body"]] {
             user.session(verb).args(["--timeout", "1"]).run().exits(1).says("timed out");

@@ -65,11 +65,6 @@ const FORBIDDEN: [&str; 3] = ["remote-debugging", "user-data-dir", "profile-dire
 pub fn all(options: &Options, profile: &Path) -> Result<Vec<OsString>> {
     let mut flags: Vec<String> = ALWAYS.iter().map(|flag| (*flag).into()).collect();
     flags.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")));
-    if cfg!(target_os = "linux") {
-        // Every intercepted request would cross to that process and back several times. Elsewhere
-        // it stays apart, since it has a sandbox of its own there.
-        flags.push("--enable-features=NetworkServiceInProcess2".into());
-    }
     if !options.headed {
         flags.extend(["--headless".into(), "--mute-audio".into()]);
     }
