@@ -10,7 +10,7 @@ function __harnery_at
 end
 
 complete -c harnery -f
-complete -c harnery -n '__harnery_at "harnery"' -a fetch -d 'Fetch over plain HTTP, with the shared cookie jar'
+complete -c harnery -n '__harnery_at "harnery"' -a fetch -d 'Fetch without a browser, with the shared cookie jar'
 complete -c harnery -n '__harnery_at "harnery"' -a browse -d 'Read one page in Chromium'
 complete -c harnery -n '__harnery_at "harnery"' -a session -d 'Drive a Chromium that stays open between commands'
 complete -c harnery -n '__harnery_at "harnery"' -a pace -d 'See and clear what the gate knows; gate another tool'

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::caller::Caller;
 use super::chromium::{self, CallError, Options, Process, cdp};
-use super::driver::{Driver, Gatekeeper, Reader, attach_to_all};
+use super::driver::{Driver, EventReader, Gatekeeper, attach_to_all};
 use super::machine::{Event, Tab};
 use super::sign_ins::{Flow, SignIns};
 use super::verbs::{self, Refs, Verb};
@@ -50,7 +50,7 @@ impl Browser {
                 return Ok(browser);
             }
             let is_shell = browser.is_headless_shell();
-            if is_shell && options.network.fence.is_none() {
+            if is_shell && !options.is_for_agent() {
                 return Ok(browser);
             }
             browser.driver.dismiss_gatekeeper();
@@ -88,7 +88,7 @@ impl Browser {
             move || watched.read(|machine| machine.tabs.iter().map(Tab::live_url).collect());
         let sign_ins = SignIns::start(&driver.options, &driver.pipe, open_urls)?;
 
-        let reader = Reader::new(Arc::clone(&driver), Arc::clone(&sign_ins));
+        let reader = EventReader::new(Arc::clone(&driver), Arc::clone(&sign_ins));
         thread::spawn(move || reader.run(messages));
         Self::set_up(&driver, first.settings.timeout)
             .with_context(|| process.failure_to_start())?;

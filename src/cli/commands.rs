@@ -64,7 +64,7 @@ const BROWSE: Command = Command {
          fails. Put quotes round an operand that holds a space or a semicolon. Refs such as @e3 \
          are the ones that --snapshot prints for the same page.",
         "--login opens a window for a person, who needs no gap and is held only by the pauses \
-         that a server stated. Closing it ends the site's run of refusals and challenges.",
+         that a server stated, and by budgets. Closing it ends the site's run of refusals and challenges.",
     ],
     flags: &[
         VIEWS,
@@ -182,7 +182,7 @@ const COOKIES: Command = Command {
     examples: &[
         (
             "Lend the jar to curl",
-            "harnery cookies export --netscape > cookies.txt\ncurl -b cookies.txt https://example.com",
+            "(umask 077; harnery cookies export --netscape > cookies.txt)\ncurl -b cookies.txt https://example.com",
         ),
         ("Take in a browser's cookies", "harnery cookies import cookies.txt"),
         ("Sign out of a site", "harnery cookies clear example.com"),
@@ -202,7 +202,7 @@ const MCP: Command = Command {
     ],
     flags: &[&[ALLOW, FILE_FOLDER], BROWSER, PACING, &[VERB_TIMEOUT], CONNECTION],
     examples: &[
-        ("Add it to Claude Code", "claude mcp add harnery -- harnery mcp"),
+        ("Add it to Claude Code", "claude mcp add -s user harnery -- harnery mcp"),
         (
             "Keep an agent to one site, with a folder for its files",
             "harnery mcp --allow example.com --files ~/Downloads",

@@ -73,5 +73,10 @@ pub const FETCH: Command = Command {
             "harnery fetch --urls urls.txt --output-dir pages --skip-existing",
         ),
     ],
-    ..Command::new(Fetch, "fetch", "[URL...]", "Fetch over plain HTTP, with the shared cookie jar")
+    ..Command::new(
+        Fetch,
+        "fetch",
+        "[URL...]",
+        "Fetch without a browser, with the shared cookie jar",
+    )
 };

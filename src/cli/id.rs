@@ -6,7 +6,7 @@ pub enum CommandId {
     Group,
     Fetch,
     Browse,
-    Verb(VerbId),
+    Verb(VerbKind),
     SessionLs,
     SessionClose,
     PaceLs,
@@ -22,7 +22,7 @@ pub enum CommandId {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum VerbId {
+pub enum VerbKind {
     Open,
     Goto,
     Reload,

@@ -16,5 +16,5 @@ pub mod verb_flags;
 pub mod verbs;
 
 pub use args::Args;
-pub use id::{CommandId, VerbId};
+pub use id::{CommandId, VerbKind};
 pub use table::{Command, Flag};

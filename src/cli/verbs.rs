@@ -2,7 +2,7 @@
 
 use super::flags::*;
 use super::id::CommandId::{Group, SessionClose, SessionLs, Verb};
-use super::id::VerbId::*;
+use super::id::VerbKind::*;
 use super::table::{Command, Flag};
 use super::verb_flags::*;
 

@@ -18,13 +18,20 @@ pub fn launch(args: &Args) -> Result<Options> {
     let extra_flags = env::var("HARNERY_BROWSER_ARGS").unwrap_or_default();
     let extra_flags = shlex::split(&extra_flags)
         .ok_or_else(|| Failure::usage("HARNERY_BROWSER_ARGS: a quote is not closed"))?;
+    let headed = args.has(&HEADED) || args.has(&LOGIN);
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    let has_screen = !cfg!(target_os = "linux") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+    ensure!(
+        !headed || has_screen || !extra_flags.is_empty(),
+        "a window needs a display, and DISPLAY is not set; `harnery cookies import` signs in without one"
+    );
     Ok(Options {
         extra_flags,
         network: options::network(args)?,
         jar: options::wanted_jar_path(args)?,
         profile: PROFILE
             .named_in(args.path(&PROFILE).map(path::absolute).transpose().map_err(Into::into))?,
-        headed: args.has(&HEADED) || args.has(&LOGIN),
+        headed,
         is_for_person: args.has(&LOGIN),
         viewport: args.parse_last(&VIEWPORT, Viewport::parse)?,
         executable: executable()?,

@@ -15,7 +15,7 @@ use crate::cli::{Args, Flag};
 use crate::failure::{Exit, Failure};
 use crate::fetch::pages::{self, NextAt};
 use crate::fetch::single::{Saving, Single};
-use crate::fetch::urls::{Column, Place, UrlFile};
+use crate::fetch::urls::{Column, ListPosition, UrlFile};
 use crate::fetch::{Destination, Presentation, list};
 use crate::http::Fetcher;
 use crate::output::Printer;
@@ -40,7 +40,7 @@ pub fn run(args: &Args, printer: &Printer) -> Result<Exit> {
     let (Data { body, query }, condition) =
         (Data::of(args)?, curl_flags::condition(args, console)?);
     let (template, spellings) = curl_flags::template(args, body, condition)?;
-    let mut fetcher = fetcher::of(args, template, spellings, console)?;
+    let mut fetcher = fetcher::of(args, template, spellings, fetcher::timeouts(args)?, console)?;
     if matches!(task, Task::List) {
         let listener = console.clone();
         fetcher.gate = fetcher.gate.on_event(move |event| listener.event_under_progress(event));
@@ -51,7 +51,7 @@ pub fn run(args: &Args, printer: &Printer) -> Result<Exit> {
     let cookie_output =
         args.path(&SAVE_COOKIES).map(|path| CookieOutput::open(&path)).transpose()?;
 
-    let job = Job { args, printer, fetcher: &fetcher, presentation };
+    let job = FetchCommand { args, printer, fetcher: &fetcher, presentation };
     let exit = match task {
         Task::Singles(destinations) => job.singles(urls, destinations),
         Task::Pages(next_at) => {
@@ -141,14 +141,14 @@ fn jobs(text: &str) -> Result<usize> {
     Ok(jobs)
 }
 
-struct Job<'a> {
+struct FetchCommand<'a> {
     args: &'a Args,
     printer: &'a Printer,
     fetcher: &'a Arc<Fetcher>,
     presentation: Presentation,
 }
 
-impl Job<'_> {
+impl FetchCommand<'_> {
     fn single(&self, url: Url, destination: Destination) -> Single<'_> {
         let Self { args, printer, fetcher, presentation } = self;
         let saving = Saving {
@@ -165,7 +165,7 @@ impl Job<'_> {
         for ((number, url), destination) in (1..).zip(urls).zip(destinations) {
             let say_which = |page: &mut Page| {
                 if let Some(failure) = page.failure.as_mut().filter(|_| are_several) {
-                    failure.message.insert_str(0, &format!("{}: ", Place::Operand(number)));
+                    failure.message.insert_str(0, &format!("{}: ", ListPosition::Operand(number)));
                 }
             };
             exit = exit.max(self.single(url, destination).run(&mut |_, _| Ok(()), say_which)?);
@@ -185,7 +185,8 @@ impl Job<'_> {
             jobs: jobs.min(fetcher::room_for_files().0),
             is_streamed: files.iter().any(UrlFile::is_pipe),
         };
-        let given = (1..).zip(urls).map(|(number, url)| Ok((Place::Operand(number), Ok(url))));
+        let given =
+            (1..).zip(urls).map(|(number, url)| Ok((ListPosition::Operand(number), Ok(url))));
         let read = files.into_iter().flatten().map(move |entry| {
             entry.map(|(place, url)| (place, url.map(|url| additions.add_to(url))))
         });

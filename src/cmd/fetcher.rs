@@ -34,6 +34,7 @@ pub fn of(
     args: &Args,
     template: Template,
     spellings: Vec<String>,
+    timeouts: Timeouts,
     console: &Console,
 ) -> Result<Fetcher> {
     let mut network = options::network(args)?;
@@ -42,7 +43,7 @@ pub fn of(
     }
     let client_options = ClientOptions {
         trust: trust(args, &network)?,
-        timeouts: timeouts(args)?,
+        timeouts,
         family: family(args),
         spellings,
         idle_connections: room_for_files().1,
@@ -92,7 +93,7 @@ fn time(args: &Args, flag: &crate::cli::Flag) -> Result<Option<Duration>> {
     Ok(args.parse_last(flag, duration::parse)?.filter(|time| !time.is_zero()))
 }
 
-fn timeouts(args: &Args) -> Result<Timeouts> {
+pub fn timeouts(args: &Args) -> Result<Timeouts> {
     let (usual, whole) = (options::timeout(args)?, time(args, &MAX_TIME)?);
     // Whoever allows two minutes for the whole expects a slow answer to be waited for.
     let silence = whole.filter(|_| !args.has(&TIMEOUT)).map_or(usual, |whole| usual.max(whole * 2));

@@ -13,6 +13,7 @@ use crate::cli::{Args, CommandId};
 use crate::disk::Home;
 use crate::failure::Failure;
 use crate::markdown::Scope;
+use crate::mcp;
 use crate::net::{Network, Pin, Proxies};
 use crate::output::Console;
 use crate::pace::{Fence, Gate, Policy, parse_host};
@@ -32,6 +33,10 @@ pub fn policy(args: &Args) -> Result<Policy> {
     }
     if let Some(max_wait) = args.parse_last(&MAX_WAIT, duration::parse)? {
         policy = policy.with_max_wait(max_wait);
+    }
+    if policy.fence.is_some() {
+        // No call of a tool could sit out a longer pause.
+        policy.max_wait = policy.max_wait.min(mcp::LAST_START);
     }
     Ok(policy)
 }

@@ -8,7 +8,7 @@ use crate::cli::{Args, flags};
 use crate::failure::Exit;
 use crate::http::RobotsClient;
 use crate::output::{self, Console, Printer};
-use crate::pace::{Access, Origin, Policy, RuleStatus, Scope, Site, parse_url};
+use crate::pace::{Access, ForgetScope, Origin, Policy, RuleStatus, Site, parse_url};
 use crate::page::Page;
 
 pub fn forget(args: &Args, console: &Console) -> Result<()> {
@@ -16,13 +16,13 @@ pub fn forget(args: &Args, console: &Console) -> Result<()> {
         let url = parse_url(text)?;
         let site = Site::of(&url);
         Ok(if text.contains("://") {
-            Scope::Origin(site, Origin::of(&url))
+            ForgetScope::Origin(site, Origin::of(&url))
         } else {
-            Scope::Site(site)
+            ForgetScope::Site(site)
         })
     })?;
     if scopes.is_empty() {
-        scopes.push(Scope::All);
+        scopes.push(ForgetScope::All);
     }
     let gate = options::gate(Policy::from_env()?, console)?;
     let mut dropped = Vec::new();

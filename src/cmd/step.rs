@@ -10,7 +10,7 @@ use super::options;
 use crate::browser::{Action, Condition, Direction, Key, Navigation, Picture, Target, Verb, View};
 use crate::cli::flags::*;
 use crate::cli::verb_flags::*;
-use crate::cli::{Args, CommandId, VerbId, batch, verbs};
+use crate::cli::{Args, CommandId, VerbKind, batch, verbs};
 use crate::failure::Failure;
 use crate::pace::parse_url;
 use crate::text::{Portion, duration};
@@ -87,47 +87,47 @@ impl Step {
         let CommandId::Verb(id) = args.route.command().id else { bail!("it is not a verb") };
         let mut output = Output { file: None, portion: options::portion(args)? };
         let verb = match id {
-            VerbId::Open => go(Navigation::Open(args.parse_operand(page_url)?)),
-            VerbId::Goto => go(Navigation::Goto(args.parse_operand(page_url)?)),
-            VerbId::Reload => go(Navigation::Reload),
-            VerbId::Back => go(Navigation::Back),
-            VerbId::Forward => go(Navigation::Forward),
-            VerbId::Text => Verb::Read(View::Text(target()?)),
-            VerbId::Html => Verb::Read(View::Html(target()?)),
-            VerbId::Snapshot => Verb::Read(View::Snapshot {
+            VerbKind::Open => go(Navigation::Open(args.parse_operand(page_url)?)),
+            VerbKind::Goto => go(Navigation::Goto(args.parse_operand(page_url)?)),
+            VerbKind::Reload => go(Navigation::Reload),
+            VerbKind::Back => go(Navigation::Back),
+            VerbKind::Forward => go(Navigation::Forward),
+            VerbKind::Text => Verb::Read(View::Text(target()?)),
+            VerbKind::Html => Verb::Read(View::Html(target()?)),
+            VerbKind::Snapshot => Verb::Read(View::Snapshot {
                 target: target()?,
                 controls_only: args.has(&INTERACTIVE),
                 find: args.text(&FIND)?,
             }),
-            VerbId::Markdown => {
+            VerbKind::Markdown => {
                 Verb::Read(View::Markdown { target: target()?, main_only: args.has(&MAIN) })
             }
-            VerbId::Links => Verb::Read(View::Links(target()?)),
-            VerbId::Hover => act(Action::Hover(required_target()?)),
-            VerbId::Check => act(Action::SetChecked(required_target()?, true)),
-            VerbId::Uncheck => act(Action::SetChecked(required_target()?, false)),
-            VerbId::Scroll => {
+            VerbKind::Links => Verb::Read(View::Links(target()?)),
+            VerbKind::Hover => act(Action::Hover(required_target()?)),
+            VerbKind::Check => act(Action::SetChecked(required_target()?, true)),
+            VerbKind::Uncheck => act(Action::SetChecked(required_target()?, false)),
+            VerbKind::Scroll => {
                 let direction = Direction::parse(&words[0]).map_err(Failure::usage)?;
                 act(Action::Scroll(direction, target_at(1)?))
             }
-            VerbId::Type => act(Action::Type(required_target()?, words[1].clone())),
-            VerbId::Upload => {
+            VerbKind::Type => act(Action::Type(required_target()?, words[1].clone())),
+            VerbKind::Upload => {
                 act(Action::Upload(required_target()?, words[1..].iter().map(Into::into).collect()))
             }
-            VerbId::Download => {
+            VerbKind::Download => {
                 output.file = Some(PathBuf::from(&words[1]));
                 act(Action::Download(required_target()?))
             }
-            VerbId::Click => act(Action::Click(required_target()?)),
-            VerbId::Fill => act(Action::Fill(required_target()?, words[1].clone())),
-            VerbId::Select => act(Action::Select(required_target()?, words[1].clone())),
-            VerbId::Press => act(Action::Press(args.parse_operand(Key::parse)?)),
-            VerbId::Eval => act(Action::Eval(words[0].clone())),
-            VerbId::Wait => Verb::Wait(condition(args, target()?)?),
-            VerbId::Screenshot => screenshot(output.file.insert(args.operand_path()), args),
-            VerbId::Tabs => Verb::Tabs,
-            VerbId::Tab => Verb::SwitchTab(args.parse_operand(options::count)?),
-            VerbId::CloseTab => Verb::CloseTab(args.parse_operands(options::count)?.pop()),
+            VerbKind::Click => act(Action::Click(required_target()?)),
+            VerbKind::Fill => act(Action::Fill(required_target()?, words[1].clone())),
+            VerbKind::Select => act(Action::Select(required_target()?, words[1].clone())),
+            VerbKind::Press => act(Action::Press(args.parse_operand(Key::parse)?)),
+            VerbKind::Eval => act(Action::Eval(words[0].clone())),
+            VerbKind::Wait => Verb::Wait(condition(args, target()?)?),
+            VerbKind::Screenshot => screenshot(output.file.insert(args.operand_path()), args),
+            VerbKind::Tabs => Verb::Tabs,
+            VerbKind::Tab => Verb::SwitchTab(args.parse_operand(options::count)?),
+            VerbKind::CloseTab => Verb::CloseTab(args.parse_operands(options::count)?.pop()),
         };
         Ok(Self { verb, output })
     }

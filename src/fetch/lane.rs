@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use url::Url;
 
-use super::urls::Place;
+use super::urls::ListPosition;
 use crate::http::Load;
 use crate::pace::Origin;
 use crate::sync::Guarded;
@@ -13,7 +13,7 @@ use crate::sync::Guarded;
 pub struct ListedUrl {
     pub index: usize,
     pub url: Url,
-    pub place: Place,
+    pub place: ListPosition,
 }
 
 /// A site's URLs that no lane has begun. An exempt host has several lanes on one backlog, so that

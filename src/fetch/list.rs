@@ -14,7 +14,7 @@ use super::lane::{Backlog, Lane, ListedUrl};
 use super::list_item::Items;
 pub use super::list_item::Options;
 use super::schedule::{Schedule, Urgency};
-use super::urls::Entry;
+use super::urls::UrlOrError;
 use crate::failure::Exit;
 use crate::http::{Fetcher, Progress};
 use crate::output::{self, Printer, interrupt};
@@ -33,7 +33,7 @@ struct List {
 
 pub fn run(
     fetcher: Arc<Fetcher>,
-    entries: impl Iterator<Item = Result<Entry>> + Send + 'static,
+    entries: impl Iterator<Item = Result<UrlOrError>> + Send + 'static,
     options: Options,
     printer: Printer,
 ) -> Result<Exit> {
@@ -70,7 +70,7 @@ pub fn run(
 
 impl List {
     /// Puts the URLs into lanes.
-    fn plan(&self, entries: impl Iterator<Item = Result<Entry>>) -> Result<()> {
+    fn plan(&self, entries: impl Iterator<Item = Result<UrlOrError>>) -> Result<()> {
         let mut backlogs: HashMap<(Site, bool), Backlog> = HashMap::new();
         let mut folders = HashSet::new();
         for (index, entry) in entries.enumerate() {

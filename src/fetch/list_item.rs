@@ -14,7 +14,7 @@ use super::deliver::{self, Presentation};
 use super::in_order::{self, InOrder};
 use super::lane::ListedUrl;
 use super::tally::Tally;
-use super::urls::Place;
+use super::urls::ListPosition;
 use super::write_out::Transfer;
 use crate::failure::{Exit, Failure, Reach};
 use crate::http::{Fetcher, Load, Progress, Response};
@@ -127,7 +127,7 @@ impl Items {
     pub fn report(
         &self,
         index: usize,
-        place: &Place,
+        place: &ListPosition,
         mut page: Page,
         body: SpooledTempFile,
     ) -> Result<()> {
@@ -136,7 +136,7 @@ impl Items {
             Some(failure) => failure.message.insert_str(0, &format!("{place}: ")),
             None => {}
         }
-        page.line = if let Place::Line(_, number) = place { Some(*number) } else { None };
+        page.line = if let ListPosition::Line(_, number) = place { Some(*number) } else { None };
         self.tally.guard().count(&page);
         self.printer.print(page)?;
         if self.printer.json {

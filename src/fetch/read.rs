@@ -1,7 +1,5 @@
 //! One URL's Markdown, for a caller that prints nothing and may give up at any moment.
 
-use std::thread;
-
 use anyhow::Result;
 use url::Url;
 
@@ -10,7 +8,7 @@ use crate::http::{Fetcher, Load, Progress};
 use crate::pace::Wait;
 use crate::page::Page;
 
-/// `go_on` is asked before each look at the gate, and so before each hop is sent. `sit_out` sleeps
+/// `go_on` is asked before each look at the gate, and before each hop is sent. `sit_out` sleeps
 /// until the next look.
 pub fn read(
     fetcher: &Fetcher,
@@ -26,11 +24,10 @@ pub fn read(
         let save_cookies = || drop(fetcher.cookies.save());
         let mut response = loop {
             go_on()?;
-            match load.advance_once(fetcher, save_cookies)? {
+            match load.advance_once(fetcher, save_cookies, &go_on)? {
                 Some(Progress::Done(response)) => break response,
                 Some(Progress::Held(wait)) => sit_out(&wait),
-                Some(Progress::Retrying(delay, _)) => thread::sleep(delay),
-                None => {}
+                Some(Progress::Retrying(..)) | None => {}
             }
         };
         save_cookies();

@@ -42,12 +42,12 @@ impl Version {
 }
 
 /// The start of a file, left by an earlier try.
-pub struct Part {
+pub struct PartialFile {
     version: Version,
     pub length: u64,
 }
 
-impl Part {
+impl PartialFile {
     pub fn left_in(file: &AtomicFile, url: &Url) -> Option<Self> {
         let (label, length) = file.earlier_part()?;
         let version: Version = serde_json::from_str(label).ok()?;

@@ -9,7 +9,7 @@ use url::Url;
 use super::deliver::{self, Presentation};
 use super::destination::Destination;
 use super::meter::meter;
-use super::resume::{self, Part};
+use super::resume::{self, PartialFile};
 use super::write_out::Transfer;
 use crate::failure::{Exit, Failure};
 use crate::http::{Fetcher, Load, Method, Progress, Response, Template};
@@ -81,7 +81,7 @@ impl Single<'_> {
             let mut file = self.destination.open()?;
             let part = file.as_ref().and_then(|file| self.part_to_resume(file));
             load.extra_headers =
-                part.as_ref().map_or(Ok(Default::default()), Part::request_for_the_rest)?;
+                part.as_ref().map_or(Ok(Default::default()), PartialFile::request_for_the_rest)?;
             let response = self.await_response(load, &mut state.page)?;
             let head = &state.response.insert(response).head;
             let part = part.filter(|_| matches!(head.status.as_u16(), 206 | 416));
@@ -102,9 +102,9 @@ impl Single<'_> {
         }
     }
 
-    fn part_to_resume(&self, file: &AtomicFile) -> Option<Part> {
+    fn part_to_resume(&self, file: &AtomicFile) -> Option<PartialFile> {
         let path = self.destination.path().filter(|_| self.saving.resumes)?;
-        let part = Part::left_in(file, &self.url);
+        let part = PartialFile::left_in(file, &self.url);
         if part.is_none() && path.metadata().is_ok_and(|file| file.len() > 0) {
             let path = path.display();
             let why = format!("nothing says which version {path} holds, so it is fetched whole");
@@ -142,7 +142,7 @@ impl Single<'_> {
         &self,
         state: &mut State,
         mut file: Option<AtomicFile>,
-        part: Option<Part>,
+        part: Option<PartialFile>,
         inspect: Inspect,
     ) -> Result<()> {
         let State { page, response, has_printed } = state;
@@ -168,7 +168,13 @@ impl Single<'_> {
             stdout.write_all(bytes).map_err(Failure::of_stdout)
         };
         let _advice = kept.clone().map(|kept| console.if_interrupted(kept));
+        let is_printed = file.is_none() && !self.presentation.json;
         let delivered = self.presentation.deliver(response, file, page, print);
+        let is_empty = is_printed && delivered.is_ok() && !*has_printed;
+        if self.presentation.markdown.is_some() && is_empty && page.failure.is_none() {
+            console
+                .warn("the page has no text; if its scripts add some, `harnery browse` reads it");
+        }
         delivered.inspect_err(|_| kept.iter().for_each(|kept| console.warn(kept)))
     }
 
@@ -177,7 +183,7 @@ impl Single<'_> {
         &self,
         file: &mut AtomicFile,
         response: &mut Response,
-        part: Option<&Part>,
+        part: Option<&PartialFile>,
     ) -> Result<Option<String>> {
         self.destination.name(file, &self.url, &response.head)?;
         let is_plain_download = self.presentation.is_verbatim()

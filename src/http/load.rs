@@ -118,7 +118,7 @@ impl Load {
     /// Goes on until the final response's headers are in, or it has to wait.
     pub fn advance(&mut self, fetcher: &Fetcher, before_hop: impl Fn()) -> Result<Progress> {
         loop {
-            if let Some(progress) = self.advance_once(fetcher, &before_hop)? {
+            if let Some(progress) = self.advance_once(fetcher, &before_hop, || Ok(()))? {
                 return Ok(progress);
             }
         }
@@ -129,11 +129,17 @@ impl Load {
         &mut self,
         fetcher: &Fetcher,
         before_hop: impl Fn(),
+        may_send: impl Fn() -> Result<()>,
     ) -> Result<Option<Progress>> {
         let turn = match self.waiter.poll()? {
             Poll::Ready(turn) => turn,
             Poll::Pending(wait) => return Ok(Some(Progress::Held(wait))),
         };
+        // A poll can take long, if it has to fetch robots.txt.
+        if let Err(reason) = may_send() {
+            turn.give_back();
+            return Err(reason);
+        }
         self.waited += turn.waited();
         let exchanged = self.exchange(fetcher, turn, before_hop);
         exchanged.or_else(|error| self.retry_after(fetcher, error).map(Some))

@@ -13,10 +13,10 @@ use crate::sync::Guarded;
 use crate::text::input;
 
 #[derive(Clone, Default)]
-pub struct Payload(Vec<Part>);
+pub struct Payload(Vec<Segment>);
 
 #[derive(Clone)]
-enum Part {
+enum Segment {
     Bytes(Arc<[u8]>),
     File(FilePart),
     /// A pipe, which has no length and can be sent only once.
@@ -32,11 +32,11 @@ struct FilePart {
 
 impl Payload {
     pub fn of(bytes: Vec<u8>) -> Self {
-        Self(vec![Part::Bytes(bytes.into())])
+        Self(vec![Segment::Bytes(bytes.into())])
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
-        self.0.push(Part::Bytes(bytes.into()));
+        self.0.push(Segment::Bytes(bytes.into()));
     }
 
     /// Adds a file, or standard input for `-`.
@@ -46,9 +46,9 @@ impl Payload {
             let about = file.metadata()?;
             ensure!(!about.is_dir(), "it is a folder");
             Ok(if about.is_file() && !input::is_stdin(path) {
-                Part::File(FilePart { file: file.into(), sent: 0, length: about.len() })
+                Segment::File(FilePart { file: file.into(), sent: 0, length: about.len() })
             } else {
-                Part::Stream(Arc::new(Some(file).into()))
+                Segment::Stream(Arc::new(Some(file).into()))
             })
         };
         self.0.push(part().with_context(|| format!("cannot read {}", input::name(path)))?);
@@ -58,30 +58,30 @@ impl Payload {
     /// Copies its pipes to temporary files, so that it has a length. Many servers need one.
     pub fn measure(&mut self) -> Result<()> {
         for part in &mut self.0 {
-            let Part::Stream(stream) = part else { continue };
+            let Segment::Stream(stream) = part else { continue };
             let Some(mut stream) = stream.guard().take() else { continue };
             let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
             let length = io::copy(&mut stream, &mut file).context("cannot hold the input")?;
-            *part = Part::File(FilePart { file: file.into(), sent: 0, length });
+            *part = Segment::File(FilePart { file: file.into(), sent: 0, length });
         }
         Ok(())
     }
 
     pub fn length(&self) -> Option<u64> {
-        let length = |part: &Part| match part {
-            Part::Bytes(bytes) => Some(bytes.len() as u64),
-            Part::File(file) => Some(file.length),
-            Part::Stream(_) => None,
+        let length = |part: &Segment| match part {
+            Segment::Bytes(bytes) => Some(bytes.len() as u64),
+            Segment::File(file) => Some(file.length),
+            Segment::Stream(_) => None,
         };
         self.0.iter().map(length).sum()
     }
 
     pub(super) fn open(&self) -> Result<impl Read + use<>> {
-        let open = |part: &Part| -> Result<Box<dyn Read>> {
+        let open = |part: &Segment| -> Result<Box<dyn Read>> {
             Ok(match part {
-                Part::Bytes(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
-                Part::File(file) => Box::new(file.clone()),
-                Part::Stream(stream) => Box::new(
+                Segment::Bytes(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
+                Segment::File(file) => Box::new(file.clone()),
+                Segment::Stream(stream) => Box::new(
                     stream.guard().take().context("a pipe can't be sent twice; upload a file")?,
                 ),
             })

@@ -2,10 +2,10 @@
 
 use super::document::{Block, printable};
 use super::element::Element;
-use super::page::{NodeId, Page};
+use super::page::{NodeId, PageTree};
 
 /// Lines of code that a style, and not a `pre`, keeps as they are.
-pub fn is_styled_as_code(page: &Page, id: NodeId, element: &Element) -> bool {
+pub fn is_styled_as_code(page: &PageTree, id: NodeId, element: &Element) -> bool {
     let wraps = element.is_styled("white-space", &["pre-"]);
     element.is_styled("white-space", &["pre"])
         && (element.tag() == "code" || !wraps)
@@ -13,13 +13,13 @@ pub fn is_styled_as_code(page: &Page, id: NodeId, element: &Element) -> bool {
 }
 
 /// None if it is blank.
-pub fn code_block(page: &Page, pre: NodeId) -> Option<Block> {
+pub fn code_block(page: &PageTree, pre: NodeId) -> Option<Block> {
     let mut text = String::new();
     push_contents(page, pre, &mut text);
     (!text.trim().is_empty()).then(|| Block::Code { language: language(page, pre), text })
 }
 
-fn push_contents(page: &Page, parent: NodeId, text: &mut String) {
+fn push_contents(page: &PageTree, parent: NodeId, text: &mut String) {
     let end_line = |text: &mut String| {
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
@@ -49,7 +49,7 @@ fn is_beside_code(element: &Element) -> bool {
 }
 
 /// Highlighters name the language on the `code`, on the `pre`, or on a wrapper or two around it.
-fn language(page: &Page, pre: NodeId) -> String {
+fn language(page: &PageTree, pre: NodeId) -> String {
     let code = page.children(pre).find(|&child| page.tag(child) == "code");
     let places = code.into_iter().chain([pre]).chain(page.ancestors(pre).take(2));
     let name = places.filter_map(|id| page.element(id)).find_map(|element| {

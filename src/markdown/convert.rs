@@ -5,8 +5,8 @@ use url::Url;
 
 use super::addresses::Addresses;
 use super::document::Block;
-use super::main_content::{Kind, main_content};
-use super::page::{Page, ROOT};
+use super::main_content::{PageKind, main_content};
+use super::page::{PageTree, ROOT};
 use super::parse::parse;
 use super::read::read;
 use super::write::write;
@@ -23,17 +23,17 @@ pub enum Scope {
 /// past a limit.
 pub fn from_html(html: &str, base: &Url, scope: Scope) -> Result<String> {
     let dom = parse(html)?;
-    let page = Page::new(&dom);
+    let page = PageTree::new(&dom);
     let mut addresses = Addresses::new(&dom, base);
     let blocks = match scope {
         Scope::Whole => read(&page, &mut addresses),
-        Scope::Main => read_main(&page, Kind::of(&dom), &mut addresses),
+        Scope::Main => read_main(&page, PageKind::of(&dom), &mut addresses),
     };
     addresses.check()?;
     Ok(write(&blocks))
 }
 
-fn read_main(whole: &Page, kind: Kind, addresses: &mut Addresses) -> Vec<Block> {
+fn read_main(whole: &PageTree, kind: PageKind, addresses: &mut Addresses) -> Vec<Block> {
     let main = main_content(whole, kind);
     let blocks = if main.has_text(ROOT) { read(&main, addresses) } else { Vec::new() };
     if blocks.is_empty() { read(whole, addresses) } else { blocks }

@@ -16,13 +16,13 @@ pub const DOCUMENT: DomId = 0;
 /// Stands for every comment, and is never put in the tree.
 const COMMENT: DomId = DomId::MAX;
 
-pub enum Content {
+pub enum NodeContent {
     Element(Element),
     Text(StrTendril),
 }
 
 pub struct DomNode {
-    pub content: Content,
+    pub content: NodeContent,
     pub children: Vec<DomId>,
     parent: Option<DomId>,
 }
@@ -30,8 +30,8 @@ pub struct DomNode {
 impl DomNode {
     pub fn element(&self) -> Option<&Element> {
         match &self.content {
-            Content::Element(element) => Some(element),
-            Content::Text(_) => None,
+            NodeContent::Element(element) => Some(element),
+            NodeContent::Text(_) => None,
         }
     }
 }
@@ -44,7 +44,7 @@ pub struct DomBuilder {
 impl DomBuilder {
     pub fn new() -> Self {
         let builder = Self { nodes: RefCell::default(), attributes: Cell::new(0) };
-        builder.create(Content::Text(StrTendril::new()));
+        builder.create(NodeContent::Text(StrTendril::new()));
         builder
     }
 
@@ -53,7 +53,7 @@ impl DomBuilder {
         self.nodes.borrow().len() + self.attributes.get()
     }
 
-    fn create(&self, content: Content) -> DomId {
+    fn create(&self, content: NodeContent) -> DomId {
         let mut nodes = self.nodes.borrow_mut();
         nodes.push(DomNode { content, children: Vec::new(), parent: None });
         nodes.len() - 1
@@ -71,7 +71,7 @@ impl DomBuilder {
             NodeOrText::AppendNode(COMMENT) => return,
             NodeOrText::AppendNode(id) => id,
             NodeOrText::AppendText(text) if self.absorbs(parent, index, &text) => return,
-            NodeOrText::AppendText(text) => self.create(Content::Text(text)),
+            NodeOrText::AppendText(text) => self.create(NodeContent::Text(text)),
         };
         let mut nodes = self.nodes.borrow_mut();
         nodes[id].parent = Some(parent);
@@ -86,7 +86,7 @@ impl DomBuilder {
             return true;
         }
         let Some(&previous) = nodes[parent].children[..index].last() else { return false };
-        let Content::Text(earlier) = &mut nodes[previous].content else { return false };
+        let NodeContent::Text(earlier) = &mut nodes[previous].content else { return false };
         earlier.push_tendril(text);
         true
     }
@@ -120,7 +120,7 @@ impl TreeSink for DomBuilder {
         let sizes = attributes.iter().map(|it| 1 + it.value.len() / ATTRIBUTE_BYTES_PER_NODE);
         self.attributes.set(self.attributes.get() + sizes.sum::<usize>());
         attributes.truncate(MAX_ATTRIBUTES);
-        self.create(Content::Element(Element { name, attributes }))
+        self.create(NodeContent::Element(Element { name, attributes }))
     }
 
     fn create_comment(&self, _: StrTendril) -> DomId {

@@ -2,7 +2,7 @@
 
 use super::document::collapsed;
 use super::element::Element;
-use super::page::{NodeId, Page};
+use super::page::{NodeId, PageTree};
 
 pub enum Shown<'a> {
     Nothing,
@@ -21,7 +21,7 @@ pub enum Shown<'a> {
 }
 
 /// None for an ordinary element.
-pub fn shown<'a>(page: &Page<'a>, id: NodeId, element: &'a Element) -> Option<Shown<'a>> {
+pub fn shown<'a>(page: &PageTree<'a>, id: NodeId, element: &'a Element) -> Option<Shown<'a>> {
     let text = |text: Option<&str>| text.map_or(Shown::Nothing, |text| Shown::Text(text.into()));
     Some(match element.tag() {
         "img" => image(element),
@@ -77,7 +77,7 @@ fn is_speck(element: &Element) -> bool {
 }
 
 /// A closed list shows only its choice.
-fn chosen_options(page: &Page, id: NodeId, select: &Element) -> String {
+fn chosen_options(page: &PageTree, id: NodeId, select: &Element) -> String {
     let options = || page.subtree(id).filter(|&id| page.tag(id) == "option");
     let is_open = select.has("multiple") || select.number("size").is_some_and(|rows| rows > 1);
     let is_selected = |&id: &NodeId| page.element(id).is_some_and(|it| it.has("selected"));

@@ -2,7 +2,7 @@
 
 use super::document::Block;
 use super::element::Element;
-use super::page::{NodeId, Page};
+use super::page::{NodeId, PageTree};
 
 /// Markdown's numbers have at most nine digits, and a list needs room to count on.
 const MAX_START: i64 = 990_000_000;
@@ -16,7 +16,7 @@ pub struct Lists {
 }
 
 impl Lists {
-    pub fn new(page: &Page, id: NodeId, list: &Element) -> Self {
+    pub fn new(page: &PageTree, id: NodeId, list: &Element) -> Self {
         let (first, step) = match list.has("reversed") {
             true => (page.children(id).filter(|&id| page.tag(id) == "li").count() as i64, -1),
             false => (1, 1),

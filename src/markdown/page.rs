@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::dom::{Content, DOCUMENT, DomId, DomNode};
+use super::dom::{DOCUMENT, DomId, DomNode, NodeContent};
 use super::element::Element;
 use super::folds::Folds;
 use super::limits::MAX_DEPTH;
@@ -13,12 +13,12 @@ pub type NodeId = usize;
 
 pub const ROOT: NodeId = 0;
 
-pub struct Page<'a> {
+pub struct PageTree<'a> {
     nodes: Vec<Node<'a>>,
 }
 
 struct Node<'a> {
-    content: &'a Content,
+    content: &'a NodeContent,
     parent: NodeId,
     /// The first node that isn't a descendant.
     end: NodeId,
@@ -34,7 +34,7 @@ struct Pending {
     host: Option<DomId>,
 }
 
-impl<'a> Page<'a> {
+impl<'a> PageTree<'a> {
     pub fn new(dom: &'a [DomNode]) -> Self {
         let mut nodes = Vec::new();
         // Each host's children by the name of their slot, with the host that they are written in.
@@ -100,8 +100,8 @@ impl<'a> Page<'a> {
 
     pub fn element(&self, id: NodeId) -> Option<&'a Element> {
         match self.nodes[id].content {
-            Content::Element(element) => Some(element),
-            Content::Text(_) => None,
+            NodeContent::Element(element) => Some(element),
+            NodeContent::Text(_) => None,
         }
     }
 
@@ -113,8 +113,8 @@ impl<'a> Page<'a> {
     /// Empty for an element.
     pub fn text(&self, id: NodeId) -> &'a str {
         match self.nodes[id].content {
-            Content::Element(_) => "",
-            Content::Text(text) => text,
+            NodeContent::Element(_) => "",
+            NodeContent::Text(text) => text,
         }
     }
 

@@ -9,24 +9,24 @@ use super::element::Element;
 use super::embedded::{Shown, label, shown};
 use super::limits::MAX_INDENTS;
 use super::list::Lists;
-use super::page::{NodeId, Page, ROOT};
+use super::page::{NodeId, PageTree, ROOT};
 use super::style::{Context, is_card, is_permalink};
 use super::table::{Cell, data_rows, flatten, table_block};
 
-pub fn read(page: &Page, addresses: &mut Addresses) -> Vec<Block> {
-    let mut reader = Reader { page, addresses, blocks: Vec::new(), line: Line::default() };
+pub fn read(page: &PageTree, addresses: &mut Addresses) -> Vec<Block> {
+    let mut reader = BlockReader { page, addresses, blocks: Vec::new(), line: Line::default() };
     reader.blocks_of(|reader| reader.children(ROOT, &Context::default()))
 }
 
-struct Reader<'a> {
-    page: &'a Page<'a>,
+struct BlockReader<'a> {
+    page: &'a PageTree<'a>,
     addresses: &'a mut Addresses,
     blocks: Vec<Block>,
     /// The paragraph that is being read.
     line: Line,
 }
 
-impl Reader<'_> {
+impl BlockReader<'_> {
     /// The blocks that `read` finds, apart from those around them.
     fn blocks_of(&mut self, read: impl FnOnce(&mut Self)) -> Vec<Block> {
         self.end_paragraph();

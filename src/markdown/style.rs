@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::document::Style;
 use super::element::Element;
-use super::page::{NodeId, Page};
+use super::page::{NodeId, PageTree};
 
 /// All that text inherits from the elements around it.
 #[derive(Clone, Default)]
@@ -22,7 +22,7 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn inside(&self, page: &Page, id: NodeId, element: &Element) -> Self {
+    pub fn inside(&self, page: &PageTree, id: NodeId, element: &Element) -> Self {
         let mut inner = self.clone();
         let style = &mut inner.style;
         // A footnote's mark is set apart by its link already.
@@ -52,7 +52,7 @@ impl Context {
 }
 
 /// A link around a heading and more. Its address is written once, on the heading.
-pub fn is_card(page: &Page, link: NodeId) -> bool {
+pub fn is_card(page: &PageTree, link: NodeId) -> bool {
     page.subtree(link).any(|id| {
         page.element(id).is_some_and(|element| element.heading_level().is_some())
             && page.has_text(id)
@@ -60,7 +60,7 @@ pub fn is_card(page: &Page, link: NodeId) -> bool {
 }
 
 /// A link to the very place where it stands: a `¶` or an icon, or a heading's own words.
-pub fn is_permalink(page: &Page, id: NodeId, link: &Element) -> bool {
+pub fn is_permalink(page: &PageTree, id: NodeId, link: &Element) -> bool {
     let Some(fragment) = link.get("href").and_then(|href| href.strip_prefix('#')) else {
         return false;
     };

@@ -1,7 +1,7 @@
 //! Fits an HTML table to Markdown's, which has one header row, no spans and only lines in cells.
 
 use super::document::{Block, Gap, Line, Style};
-use super::page::{NodeId, Page};
+use super::page::{NodeId, PageTree};
 
 /// A cell of a table without headers that has more text than this is a column of the page.
 const MAX_CELL_BYTES: usize = 1000;
@@ -15,7 +15,7 @@ pub struct Cell {
 }
 
 /// The cells of each row, or none if the table only lays out the page.
-pub fn data_rows(page: &Page, table: NodeId) -> Option<Vec<Vec<NodeId>>> {
+pub fn data_rows(page: &PageTree, table: NodeId) -> Option<Vec<Vec<NodeId>>> {
     let mut sections: Vec<_> = page.children(table).collect();
     sections.sort_by_key(|&id| (page.tag(id) != "thead", page.tag(id) == "tfoot"));
     let rows = sections.into_iter().flat_map(|id| page.children(id));
@@ -35,7 +35,7 @@ pub fn data_rows(page: &Page, table: NodeId) -> Option<Vec<Vec<NodeId>>> {
 }
 
 /// A cell that spans stands in its first place, and leaves the others blank. None if all are blank.
-pub fn table_block(page: &Page, rows: Vec<Vec<Cell>>) -> Option<Block> {
+pub fn table_block(page: &PageTree, rows: Vec<Vec<Cell>>) -> Option<Block> {
     let has_header = rows.first()?.iter().all(|cell| {
         let section = page.parent(page.parent(cell.id));
         page.tag(cell.id) == "th" || page.tag(section) == "thead" || cell.line.is_empty()

@@ -2,7 +2,7 @@
 
 use super::document::{Block, Line};
 use super::escape;
-use super::write_line::{Place, write_line};
+use super::write_line::{LineContext, write_line};
 
 pub fn write(blocks: &[Block]) -> String {
     let mut writer = Writer::default();
@@ -54,12 +54,12 @@ impl Writer {
     fn block(&mut self, block: &Block, other_marker: bool) {
         match block {
             Block::Paragraph(line) => {
-                for text in write_line(line, Place::Paragraph).lines() {
+                for text in write_line(line, LineContext::Paragraph).lines() {
                     self.line(&escape::line_start(text));
                 }
             }
             Block::Heading(level, line) => {
-                let mut text = write_line(line, Place::Heading);
+                let mut text = write_line(line, LineContext::Heading);
                 let before_hashes = text.trim_end_matches('#');
                 if before_hashes.is_empty() || before_hashes.ends_with(' ') {
                     text.insert(before_hashes.len(), '\\');
@@ -104,7 +104,7 @@ impl Writer {
         let mut text = String::from("|");
         for cell in cells {
             if !cell.is_empty() {
-                text.extend([" ", &write_line(cell, Place::Cell)]);
+                text.extend([" ", &write_line(cell, LineContext::Cell)]);
             }
             text.push_str(" |");
         }

@@ -9,7 +9,7 @@ use super::escape;
 const TYPOGRAPHIC: &str = "–—‘’“”«»…、。，：（）";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum LineContext {
     Paragraph,
     Heading,
     Cell,
@@ -44,12 +44,12 @@ impl Neighbour {
     }
 }
 
-pub fn write_line(line: &Line, place: Place) -> String {
+pub fn write_line(line: &Line, place: LineContext) -> String {
     let mut out = String::new();
     let layers = [Layer::Link, Layer::Strike, Layer::Emphasis, Layer::Script];
     write_layers(&mut out, &line.spans, &layers, place, Neighbour::Edge);
     // A table is cut into cells before anything else is read, code and addresses included.
-    if place == Place::Cell { out.replace('|', "\\|") } else { out }
+    if place == LineContext::Cell { out.replace('|', "\\|") } else { out }
 }
 
 impl Layer {
@@ -72,7 +72,13 @@ impl Layer {
     }
 }
 
-fn write_layers(out: &mut String, spans: &[Span], layers: &[Layer], place: Place, end: Neighbour) {
+fn write_layers(
+    out: &mut String,
+    spans: &[Span],
+    layers: &[Layer],
+    place: LineContext,
+    end: Neighbour,
+) {
     let Some((&layer, inner_layers)) = layers.split_first() else {
         for (index, span) in spans.iter().enumerate() {
             write_span(out, span, place, spans.get(index + 1).map_or(end, first_of));
@@ -137,11 +143,11 @@ fn write_link(out: &mut String, label: &str, spans: &[Span], address: &str) {
     }
 }
 
-fn write_span(out: &mut String, span: &Span, place: Place, next: Neighbour) {
+fn write_span(out: &mut String, span: &Span, place: LineContext, next: Neighbour) {
     match &span.inline {
         Inline::Text(code) if span.style.code => {
             // Backticks don't guard a cell's end, nor a link from being read as a definition.
-            let breaks_out = place == Place::Cell && code.contains("\\|")
+            let breaks_out = place == LineContext::Cell && code.contains("\\|")
                 || span.style.link.is_some() && code.contains("]:");
             write_code(out, code, breaks_out);
         }
@@ -156,7 +162,7 @@ fn write_span(out: &mut String, span: &Span, place: Place, next: Neighbour) {
             out.push(')');
         }
         Inline::Tick(ticked) => out.push_str(if *ticked { "[x]" } else { "[ ]" }),
-        Inline::Break if place == Place::Paragraph => out.push_str("  \n"),
+        Inline::Break if place == LineContext::Paragraph => out.push_str("  \n"),
         Inline::Break => out.push_str("<br>"),
     }
 }

@@ -13,14 +13,13 @@ use serde_json::{Value, json};
 
 use super::reply;
 use crate::failure::Failure;
-use crate::pace::Wait;
 use crate::sync::Guarded;
 use crate::text::duration::show;
 
 /// Clients give up after about a minute.
-const LIMIT: Duration = Duration::from_secs(50);
+pub const CALL_LIMIT: Duration = Duration::from_secs(50);
 /// Nothing starts later, so that what is sent has time to be answered.
-const LAST_START: Duration = Duration::from_secs(45);
+pub const LAST_START: Duration = Duration::from_secs(45);
 /// A tool that is stopped has half of this to say how far it got.
 const WIND_DOWN: Duration = Duration::from_secs(1);
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
@@ -32,15 +31,16 @@ pub enum Content {
     Image { data: String, mime_type: &'static str },
 }
 
-enum News {
-    Waiting(Wait),
+enum Update {
+    /// For about this much longer, and why.
+    Waiting(Duration, String),
     Content(Content),
-    Ended(Option<Failure>),
+    Ended(Result<(), Failure>),
 }
 
-pub struct Call {
+pub struct ToolCall {
     began: Instant,
-    news: Sender<News>,
+    news: Sender<Update>,
     stop: Mutex<Stop>,
 }
 
@@ -53,13 +53,13 @@ struct Stop {
 
 /// The side of a call that faces the client.
 pub struct Watcher {
-    call: Arc<Call>,
-    news: Receiver<News>,
+    call: Arc<ToolCall>,
+    news: Receiver<Update>,
     progress_token: Option<Value>,
     last_progress: Option<Instant>,
 }
 
-impl Call {
+impl ToolCall {
     pub(super) fn begin(progress_token: Option<Value>) -> (Arc<Self>, Watcher) {
         let (sender, news) = mpsc::channel();
         let call = Arc::new(Self { began: Instant::now(), news: sender, stop: Mutex::default() });
@@ -83,13 +83,13 @@ impl Call {
         self.stop.guard().interrupt = Some(Box::new(interrupt));
     }
 
-    /// Never blocks, so a thread that serves the gate may call it.
-    pub fn waits(&self, wait: Wait) {
-        self.tell(News::Waiting(wait));
+    /// Never blocks, so a thread that serves the gate may call it. Zero is for a wait of unknown length.
+    pub fn waits(&self, remaining: Duration, why: String) {
+        self.tell(Update::Waiting(remaining, why));
     }
 
     pub fn add(&self, content: Content) {
-        self.tell(News::Content(content));
+        self.tell(Update::Content(content));
     }
 
     pub fn say(&self, text: impl Into<String>) {
@@ -97,7 +97,7 @@ impl Call {
     }
 
     pub(super) fn end(&self, done: Result<()>) {
-        self.tell(News::Ended(done.err().as_ref().map(Failure::from)));
+        self.tell(Update::Ended(done.map_err(|error| Failure::from(&error))));
     }
 
     pub(super) fn stop(&self, why: Failure) {
@@ -108,7 +108,7 @@ impl Call {
         interrupt.into_iter().for_each(|interrupt| interrupt());
     }
 
-    fn tell(&self, news: News) {
+    fn tell(&self, news: Update) {
         // After the answer nobody listens.
         let _ = self.news.send(news);
     }
@@ -118,11 +118,11 @@ impl Watcher {
     /// Blocks until the tool has ended or the time is up, and gives the call's result.
     pub fn result(mut self) -> Value {
         let mut content = Vec::new();
-        let failure = self.gather(&mut content, LIMIT - WIND_DOWN).or_else(|| {
+        let outcome = self.gather(&mut content, CALL_LIMIT - WIND_DOWN).or_else(|| {
             self.call.stop(out_of_time());
-            self.gather(&mut content, LIMIT - WIND_DOWN / 2)
+            self.gather(&mut content, CALL_LIMIT - WIND_DOWN / 2)
         });
-        let failure = failure.unwrap_or_else(|| self.call.why_stopped());
+        let failure = outcome.map_or_else(|| self.call.why_stopped(), Result::err);
         // It holds the call, which would never be freed.
         self.call.stop.guard().interrupt = None;
         let text = match &failure {
@@ -137,38 +137,44 @@ impl Watcher {
     }
 
     /// How the tool ended, or `None` if it is still at work when the call is `until` old.
-    fn gather(&mut self, content: &mut Vec<Content>, until: Duration) -> Option<Option<Failure>> {
+    fn gather(
+        &mut self,
+        content: &mut Vec<Content>,
+        until: Duration,
+    ) -> Option<Result<(), Failure>> {
         loop {
             match self.news.recv_timeout(until.checked_sub(self.call.began.elapsed())?).ok()? {
-                News::Waiting(wait) => self.on_wait(&wait),
-                News::Content(more) => content.push(more),
-                News::Ended(failure) => return Some(failure),
+                Update::Waiting(remaining, why) => self.on_wait(remaining, &why),
+                Update::Content(more) => content.push(more),
+                Update::Ended(outcome) => return Some(outcome),
             }
         }
     }
 
-    fn on_wait(&mut self, wait: &Wait) {
+    fn on_wait(&mut self, remaining: Duration, why: &str) {
         let elapsed = self.call.began.elapsed();
-        let turn = elapsed.saturating_add(wait.remaining);
-        if turn > LAST_START {
-            let problem = format!("not sent, as a call can't last that long: {wait}");
-            return self.call.stop(Failure::postponed(problem, SystemTime::now() + wait.remaining));
+        let turn = elapsed.saturating_add(remaining);
+        if turn > LAST_START && !remaining.is_zero() {
+            let problem = format!("stopped, as a call can't last that long: {why}");
+            return self.call.stop(Failure::postponed(problem, SystemTime::now() + remaining));
         }
         let is_due = self.last_progress.is_none_or(|last| last.elapsed() >= PROGRESS_EVERY);
         let is_wanted = is_due && self.call.why_stopped().is_none();
         if let Some(token) = self.progress_token.as_ref().filter(|_| is_wanted) {
             self.last_progress = Some(Instant::now());
-            let progress = json!({
+            let mut progress = json!({
                 "progressToken": token,
                 "progress": elapsed.as_secs_f64(),
-                "total": turn.as_secs_f64(),
-                "message": wait.to_string(),
+                "message": why,
             });
+            if !remaining.is_zero() {
+                progress["total"] = turn.as_secs_f64().into();
+            }
             reply::notify("notifications/progress", progress);
         }
     }
 }
 
 fn out_of_time() -> Failure {
-    Failure::from(&anyhow!("stopped, as a call returns within {}", show(LIMIT)))
+    Failure::from(&anyhow!("stopped, as a call returns within {}", show(CALL_LIMIT)))
 }

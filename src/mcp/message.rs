@@ -55,20 +55,24 @@ pub fn parse_line(line: &[u8]) -> Result<Value, Malformed> {
         id: Value,
     }
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    // This skips the other fields, so it gets past half a surrogate pair in one.
+    let id = || serde_json::from_slice(line).map_or(Value::Null, |it: Envelope| it.id);
     if line.len() > LONGEST_MESSAGE {
-        let id = serde_json::from_slice(line).map_or(Value::Null, |it: Envelope| it.id);
         let problem = format!("the message is longer than {} MiB", LONGEST_MESSAGE >> 20);
-        return Err(invalid(&id, &problem));
+        return Err(malformed(id(), RpcError::INVALID_REQUEST, &problem));
     }
-    serde_json::from_slice(line).map_err(|error| {
-        Malformed(Value::Null, RpcError::new(RpcError::PARSE, format!("not JSON: {error}")))
-    })
+    serde_json::from_slice(line)
+        .map_err(|it| malformed(id(), RpcError::PARSE, &format!("not JSON: {it}")))
 }
 
 impl Message {
     pub fn of(value: Value) -> Result<Self, Malformed> {
         let Value::Object(mut fields) = value else {
-            return Err(invalid(&Value::Null, "a message is a JSON object"));
+            return Err(malformed(
+                Value::Null,
+                RpcError::INVALID_REQUEST,
+                "a message is a JSON object",
+            ));
         };
         let (id, params) = (fields.remove("id"), fields.remove("params").unwrap_or_default());
         let problem = match fields.remove("method") {
@@ -78,7 +82,7 @@ impl Message {
             Some(Value::String(method)) => return Ok(Self { id, method, params }),
             _ => "the message names no method",
         };
-        Err(invalid(&id.unwrap_or_default(), problem))
+        Err(malformed(id.unwrap_or_default(), RpcError::INVALID_REQUEST, problem))
     }
 }
 
@@ -87,7 +91,6 @@ pub fn is_id(value: &Value) -> bool {
     value.is_string() || value.is_number()
 }
 
-fn invalid(id: &Value, problem: &str) -> Malformed {
-    let id = if is_id(id) { id.clone() } else { Value::Null };
-    Malformed(id, RpcError::new(RpcError::INVALID_REQUEST, problem))
+fn malformed(id: Value, code: i32, problem: &str) -> Malformed {
+    Malformed(Some(id).filter(is_id).unwrap_or_default(), RpcError::new(code, problem))
 }

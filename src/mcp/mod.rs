@@ -6,5 +6,5 @@ mod message;
 mod reply;
 mod server;
 
-pub use call::{Call, Content};
+pub use call::{CALL_LIMIT, Content, LAST_START, ToolCall};
 pub use server::{Job, Tools, serve};

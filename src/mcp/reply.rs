@@ -22,7 +22,11 @@ impl Replies {
     }
 
     pub fn add(&self, id: &Value, outcome: Result<Value, RpcError>) {
-        let mut reply = json!({"jsonrpc": "2.0", "id": id});
+        let mut reply = json!({"jsonrpc": "2.0"});
+        // Unlike plain JSON-RPC, the protocol has no null id.
+        if !id.is_null() {
+            reply["id"] = id.clone();
+        }
         match outcome {
             Ok(result) => reply["result"] = result,
             Err(error) => reply["error"] = json!(error),

@@ -7,7 +7,7 @@ use std::{io, thread};
 use anyhow::{Context, Result, anyhow};
 use serde_json::{Value, json};
 
-use super::call::Call;
+use super::call::ToolCall;
 use super::era::{self, Era};
 use super::message::{self, Malformed, Message, RpcError, is_id};
 use super::reply::Replies;
@@ -17,7 +17,7 @@ use crate::text::excerpt;
 
 const MOST_CALLS: usize = 256;
 
-pub type Job = Box<dyn FnOnce(&Arc<Call>) -> Result<()> + Send>;
+pub type Job = Box<dyn FnOnce(&Arc<ToolCall>) -> Result<()> + Send>;
 
 pub trait Tools {
     /// As `tools/list` gives them.
@@ -30,7 +30,7 @@ pub trait Tools {
 struct Server<T> {
     tools: T,
     /// The calls that have not been answered or cancelled, by their ids.
-    calls: Arc<Mutex<HashMap<Value, Arc<Call>>>>,
+    calls: Arc<Mutex<HashMap<Value, Arc<ToolCall>>>>,
 }
 
 /// Serves until the client closes our input, and cancels whatever is left.
@@ -116,7 +116,7 @@ impl<T: Tools> Server<T> {
         })?;
 
         let (call, watcher) =
-            Call::begin(Some(params["_meta"]["progressToken"].clone()).filter(is_id));
+            ToolCall::begin(Some(params["_meta"]["progressToken"].clone()).filter(is_id));
         calls.insert(id.clone(), Arc::clone(&call));
         let working = Arc::clone(&call);
         thread::spawn(move || working.end(job(&working)));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::error::Error;
-use super::site::{LOCAL_RANGES, LOCAL_SUFFIXES, ip_of, is_local, v4};
+use super::local::{LOCAL_RANGES, LOCAL_SUFFIXES, ip_of, is_local, v4};
 use crate::text::{address, is_under};
 
 /// Not exempt from the gap, but private all the same: VPNs and some clouds' own services are there.

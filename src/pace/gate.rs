@@ -15,11 +15,12 @@ use super::report::{Event, Pause, Verdict};
 use super::request::{Access, Request};
 use super::robots::{RobotsCache, RobotsSource};
 use super::rule::Rule;
-use super::site::{self, Site};
+use super::site::Site;
 use super::store::Store;
 use super::store::files::FileStore;
 use super::store::shared::SharedStore;
 use super::turn::Turn;
+use super::typed_url::parse_url;
 use super::waiter::Waiter;
 use crate::disk::Home;
 
@@ -81,7 +82,7 @@ impl Gate {
 
     /// Blocks until a read of `url` may leave.
     pub fn wait(&self, url: &str) -> Result<Turn, Error> {
-        let url = site::parse_url(url).map_err(|error| Error::Url(format!("{error:#}")))?;
+        let url = parse_url(url).map_err(|error| Error::Url(format!("{error:#}")))?;
         self.enter(&url, Access::Read).wait()
     }
 

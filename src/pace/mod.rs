@@ -38,6 +38,7 @@ mod fence;
 mod gate;
 mod headers;
 mod judge;
+mod local;
 mod log;
 mod moment;
 mod place;
@@ -59,6 +60,7 @@ mod state;
 mod status;
 mod store;
 mod turn;
+mod typed_url;
 mod waiter;
 mod window;
 
@@ -75,8 +77,10 @@ pub use url::Url;
 pub use waiter::Waiter;
 
 pub(crate) use fence::Fence;
+pub(crate) use local::ip_of;
 pub(crate) use log::LogLine;
 pub(crate) use report::{Verdict, rfc3339, time_until};
 pub(crate) use robots::{LARGEST_FILE as LARGEST_ROBOTS_FILE, RobotsResponse, RobotsSource};
-pub(crate) use site::{ip_of, parse_host, parse_url, public_suffix, site_name};
-pub(crate) use status::{BudgetStatus, RuleStatus, Scope, SiteStatus};
+pub(crate) use site::{public_suffix, site_name};
+pub(crate) use status::{BudgetStatus, ForgetScope, RuleStatus, SiteStatus};
+pub(crate) use typed_url::{parse_host, parse_url};

@@ -8,7 +8,8 @@ use url::Url;
 
 use super::budget::{Budget, Budgets};
 use super::fence::Fence;
-use super::site::{self, Site};
+use super::local::is_local;
+use super::site::Site;
 use super::store::shared::ServerAddress;
 use super::window::Window;
 use crate::text::{address, is_under};
@@ -21,7 +22,7 @@ pub struct Policy {
     pub(super) hosts: BTreeMap<String, HostPolicy>,
     pub(super) exempt: Vec<String>,
     pub(super) keeps_gap: bool,
-    pub(super) max_wait: Duration,
+    pub(crate) max_wait: Duration,
     pub(super) robots: bool,
     pub(super) logs: bool,
     /// The server of a gate that several machines share.
@@ -100,13 +101,13 @@ impl Policy {
         };
         let named = self.own(url, asks_for_pacing).map(|(suffix, ())| suffix.len());
         let exempted = self.exempt.iter().filter(|suffix| is_under(host, suffix)).map(String::len);
-        let exempted = exempted.chain(site::is_local(host).then_some(0)).max();
+        let exempted = exempted.chain(is_local(host).then_some(0)).max();
         !address::is_web(url) || exempted.is_some_and(|length| Some(length) > named)
     }
 
     /// Whether the site is exempt by default and no setting names it, as with `localhost`.
     pub(super) fn is_local(&self, site: &Site) -> bool {
-        site::is_local(site.as_str()) && self.hosts_of(site).next().is_none()
+        is_local(site.as_str()) && self.hosts_of(site).next().is_none()
     }
 
     /// The mean gap between loads of the URL.

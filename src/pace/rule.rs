@@ -31,7 +31,7 @@ pub struct Deadline {
 
 /// Blocks and refusals with no success in between.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Run {
+pub struct Streak {
     /// How many loads in a row were refused.
     pub refusals: u32,
     /// The last pause that it caused.
@@ -55,7 +55,7 @@ pub struct Rule {
     pub interval: Duration,
     #[serde(rename = "blocked_at_us")]
     pub blocked_at: Moment,
-    pub run: Option<Run>,
+    pub run: Option<Streak>,
 }
 
 impl Rule {
@@ -83,7 +83,7 @@ impl Rule {
         if interval < SHORTEST_INTERVAL { Duration::ZERO } else { interval }
     }
 
-    pub fn run(&self, now: Moment) -> Option<Run> {
+    pub fn run(&self, now: Moment) -> Option<Streak> {
         self.run.filter(|run| now - run.latest < RUN_LIFE)
     }
 
@@ -152,8 +152,8 @@ impl Rule {
         if self.deadline(now).is_some() { 1 } else { 2 }
     }
 
-    fn prolong_run(&mut self, now: Moment) -> &mut Run {
-        let run = Run { latest: now, ..self.run(now).unwrap_or_default() };
+    fn prolong_run(&mut self, now: Moment) -> &mut Streak {
+        let run = Streak { latest: now, ..self.run(now).unwrap_or_default() };
         self.run.insert(run)
     }
 

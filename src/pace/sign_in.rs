@@ -18,7 +18,7 @@ const PAGE_EXTENSIONS: &str = "php asp aspx htm html jsp jsf do action cgi srf";
 const PAGE_PARAMETERS: &str = "title action mode do";
 
 #[derive(PartialEq, PartialOrd)]
-enum Kind {
+enum UrlKind {
     Ordinary,
     Checkpoint,
     SignIn,
@@ -32,8 +32,8 @@ pub fn has_landed(first: &Url, last: &Url, policy: &Policy) -> bool {
         && !parts(first).iter().any(|part| is_one_of(SIGNING_OUT, part))
 }
 
-fn kind(url: &Url, policy: &Policy) -> Kind {
-    let SignInPaths::UsualAnd(more) = policy.sign_in_paths(url) else { return Kind::Ordinary };
+fn kind(url: &Url, policy: &Policy) -> UrlKind {
+    let SignInPaths::UsualAnd(more) = policy.sign_in_paths(url) else { return UrlKind::Ordinary };
     let is_under = |path: &String| {
         let rest = url.path().strip_prefix(path.trim_end_matches('/'));
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ';']))
@@ -46,15 +46,15 @@ fn kind(url: &Url, policy: &Policy) -> Kind {
         url.query_pairs().any(|(_, value)| value.starts_with('/') || value.contains("://"));
     let start = subdomain(url).count() + 1;
     match () {
-        () if more.iter().any(is_under) => Kind::SignIn,
+        () if more.iter().any(is_under) => UrlKind::SignIn,
         // A single sign-on comes back to `/auth/callback` when it has succeeded.
-        () if has("callback", &parts) => Kind::Ordinary,
-        () if has(SIGNING_IN, &parts) || parts.windows(2).any(is_new_session) => Kind::SignIn,
+        () if has("callback", &parts) => UrlKind::Ordinary,
+        () if has(SIGNING_IN, &parts) || parts.windows(2).any(is_new_session) => UrlKind::SignIn,
         () if has(DOUBTFUL, if returns { &parts } else { &parts[..start.min(parts.len())] }) => {
-            Kind::SignIn
+            UrlKind::SignIn
         }
-        () if has(CHECKPOINTS, &parts) => Kind::Checkpoint,
-        () => Kind::Ordinary,
+        () if has(CHECKPOINTS, &parts) => UrlKind::Checkpoint,
+        () => UrlKind::Ordinary,
     }
 }
 

@@ -14,7 +14,7 @@ use super::queue::{LEASE, LONGEST_NAP};
 use super::store::Store;
 use super::store::memory::MemoryStore;
 use super::window::Window;
-use super::{Gate, Origin, Policy, Poll, Reason, Scope, Site, Turn, Url, Waiter, parse_url};
+use super::{ForgetScope, Gate, Origin, Policy, Poll, Reason, Site, Turn, Url, Waiter, parse_url};
 use crate::sync::Guarded;
 use crate::text::duration;
 
@@ -267,7 +267,7 @@ impl World {
                 }
             }
             2 => {
-                gate.forget(&Scope::All).unwrap();
+                gate.forget(&ForgetScope::All).unwrap();
                 self.record = Record::default();
             }
             _ => {

@@ -62,7 +62,7 @@ impl RuleStatus {
 }
 
 /// What to forget.
-pub enum Scope {
+pub enum ForgetScope {
     All,
     Site(Site),
     /// The site's gap, and this origin's rule alone.
@@ -102,17 +102,17 @@ impl Gate {
         BTreeSet::from_iter(sites).into_iter().filter_map(status).collect()
     }
 
-    pub(crate) fn forget(&self, scope: &Scope) -> Result<Forgotten> {
+    pub(crate) fn forget(&self, scope: &ForgetScope) -> Result<Forgotten> {
         let (store, mut forgotten) = (&self.0.store, Forgotten::default());
         let (sites, origin) = match scope {
-            Scope::All => {
+            ForgetScope::All => {
                 forgotten.damaged_rules = store.discard_damaged(None)?;
                 let (sites, damage) = store.sites();
                 damage.map_or(Ok(()), |damage| Err(anyhow!(damage)))?;
                 (BTreeSet::from_iter(sites), None)
             }
-            Scope::Site(site) => ([site.clone()].into(), None),
-            Scope::Origin(site, origin) => ([site.clone()].into(), Some(origin)),
+            ForgetScope::Site(site) => ([site.clone()].into(), None),
+            ForgetScope::Origin(site, origin) => ([site.clone()].into(), Some(origin)),
         };
         let goes = |rule: &Rule| origin.is_none_or(|origin| rule.origin == *origin);
         for site in sites {

@@ -362,3 +362,10 @@ fn a_page_hears_of_a_fill_as_it_would_of_a_paste() {
     assert_eq!(step(&["text", "#out"]), heard);
     assert_eq!(step(&["eval", "a.value + b.value"]), "onetwo\n");
 }
+
+#[test]
+fn a_blank_page_is_given_longer_for_its_content() {
+    let page = "<div id=root></div><script>setTimeout(() => root.append('Here'), 1500)</script>";
+    let server = Server::new(move |_| Reply::page(page));
+    assert_eq!(User::of(&server).browse(&[&server.url("/")]).run().ok(), "Here\n");
+}

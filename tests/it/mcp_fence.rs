@@ -3,6 +3,7 @@
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::fs::symlink;
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::support::*;
@@ -147,7 +148,15 @@ fn a_public_name_with_a_private_address_is_not_reached() {
         "harnery",
         "mcp",
     ]);
-    assert_fenced(&mut Agent::start(command.args(user.pins())), &server, &forbidden, &hosts);
+    let mut agent = Agent::start(command.args(user.pins()));
+    assert_fenced(&mut agent, &server, &forbidden, &hosts);
+
+    // Nor when the process that runs the fence's script has died.
+    let judges = user.processes().into_iter().filter(|(_, words)| words.contains("proxy_resolver"));
+    let killed = judges.map(|(id, _)| kill_process(Pid::from_raw(id).unwrap(), Signal::KILL));
+    assert!(killed.count() > 0);
+    agent.steps(&format!("goto http://{}:{}/", hosts[0], forbidden.ports()[0])).fails("step 1");
+    assert!(!forbidden.was_reached());
 }
 
 #[test]

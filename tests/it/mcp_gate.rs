@@ -94,7 +94,7 @@ fn a_long_pause_a_spent_budget_and_a_long_queue_give_retry_at_without_waiting() 
     let _crowd = [(); 8]
         .map(|()| user.fetch(&[&server.url_on("example.net", "/crowd")]).start().until_waiting());
 
-    for (url, why) in [(paused, "the pause"), (spent, "budget"), (crowded, "ahead")] {
+    for (url, why) in [(paused, "a pause"), (spent, "budget"), (crowded, "ahead")] {
         for (tool, arguments) in loads(&url) {
             assert!(agent.call(tool, arguments).fails("\nretry_at: 2").contains(why));
         }
@@ -131,4 +131,68 @@ fn no_call_skips_the_gap_or_moves_a_rule() {
     agent.call("pace", json!({"forget": "example.com"})).fails("unknown field");
     agent.read(&url).fails("retry_at");
     assert_eq!(server.arrivals().len(), 1);
+}
+
+#[test]
+fn a_script_keeps_the_gap_however_it_disguises_its_requests() {
+    let server = Server::new(|_| Reply::page("<body>"));
+    let user = User::of(&server).gap(300);
+    let mut agent = Agent::of(&user, &[]);
+    agent.steps(&format!("goto {}", server.url("/"))).ok();
+    let ways = [
+        "new Audio(url)",
+        "add(`<p style=background:url(${url})>x</p>`)",
+        "add(`<img loading=lazy src=${url}>`)",
+        "add(`<iframe srcdoc='<iframe src=${url}></iframe>'></iframe>`)",
+        "(0, eval)(`setTimeout(() => fetch('${url}'), 1500)\\n//# sourceURL=${origin}/app.js`)",
+    ];
+    for (number, way) in ways.iter().enumerate() {
+        let before = server.arrivals().len();
+        let add = "const add = html => document.body.insertAdjacentHTML('afterbegin', html)";
+        let urls = format!("for (const url of [1, 2, 3].map(n => '/way{number}-' + n))");
+        agent.steps(&format!("eval (() => {{ {add}; {urls} {way} }})()")).ok();
+        server.await_arrivals(before + 3);
+    }
+    assert_apart(&server.arrivals(), ms(300));
+    assert_eq!(agent.steps("eval typeof SharedWorker").ok(), "undefined");
+}
+
+#[test]
+fn a_cancelled_script_sends_nothing_more() {
+    let server = Server::new(|_| Reply::page("<p>Here"));
+    let user = User::of(&server).gap(50);
+    let mut agent = Agent::of(&user, &[]);
+    agent.steps(&format!("goto {}", server.url("/"))).ok();
+    let script = "(async () => {
+        const gate = new Promise(go => (onclick = () => setTimeout(go, 1500)));
+        await fetch('/first');
+        await gate;
+        await fetch('/never').finally(() => document.body.append('Ended'));
+    })()";
+    let id = agent.begin("browser", json!({"steps": format!("eval {script}")}));
+    server.await_arrivals(2);
+    eventually("it is answered", || user.harnery(&["pace", "log"]).run().ok().contains("/first"));
+    agent.cancel(id);
+    agent.steps("click p; wait --text Ended").ok();
+    assert_eq!(server.paths(), ["/", "/first"]);
+}
+
+#[test]
+fn calls_that_queue_for_a_browser_say_so_and_hold_up_no_other_site() {
+    let server = Server::new(|_| Reply::page("Here"));
+    let user = User::of(&server).gap(40_000);
+    let mut agent = Agent::of(&user, &[]);
+    let (url, other) = (server.url("/"), server.url_on("example.org", "/"));
+    agent.read(&url).ok();
+    let mut render = |url: &str| agent.begin("read", json!({"url": url, "browser": true}));
+    let (crowd, free) = ([(); 6].map(|()| render(&url)), render(&other));
+    agent.answer(free).ok();
+    let is_postponed = |it: &Value| {
+        crowd.iter().any(|id| it["id"] == *id) && it.to_string().contains("earlier calls")
+    };
+    assert!(agent.hear(is_postponed).to_string().contains("retry_at"));
+
+    agent.begin("browser", json!({"steps": format!("goto {other}")}));
+    let behind = agent.begin("browser", json!({"steps": "text"}));
+    assert_eq!(agent.progress(behind)["message"], "waiting for 1 earlier call");
 }

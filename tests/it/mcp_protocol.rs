@@ -66,10 +66,11 @@ fn a_bad_message_gets_an_error_and_the_server_lives_on() {
     let mut agent = Agent::of(&user, &[]);
     let padded =
         |mib: usize| request(7, "ping", json!({"pad": "x".repeat(mib << 20)})).into_bytes();
-    let cases: [(Vec<u8>, i32, Value); 11] = [
+    let cases: [(Vec<u8>, i32, Value); 12] = [
         (b"{\"jsonrpc\":".into(), -32700, Value::Null),
         (b"\xff\xfe\0".into(), -32700, Value::Null),
         ("[".repeat(100_000).into(), -32700, Value::Null),
+        (br#"{"id":4,"params":"\ud800"}"#.into(), -32700, json!(4)),
         (b"[]".into(), -32600, Value::Null),
         (br#"{"id":5,"method":"ping"}"#.into(), -32600, json!(5)),
         (br#"{"jsonrpc":"2.0","id":{},"method":"ping"}"#.into(), -32600, Value::Null),

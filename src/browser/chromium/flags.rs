@@ -74,7 +74,8 @@ pub fn all(options: &Options, profile: &Path) -> Result<Vec<OsString>> {
     flags.extend(network_flags::all(&options.network));
     for extra in &options.extra_flags {
         let name = extra.trim_start_matches('-');
-        let allowed = !FORBIDDEN.iter().any(|forbidden| name.starts_with(forbidden));
+        let replaces_fence = options.is_for_agent() && name.contains("proxy");
+        let allowed = !replaces_fence && !FORBIDDEN.iter().any(|it| name.starts_with(it));
         ensure!(allowed && extra.starts_with('-'), "HARNERY_BROWSER_ARGS may not hold {extra}");
         add(&mut flags, extra);
     }

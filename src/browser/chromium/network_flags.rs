@@ -1,9 +1,9 @@
-//! The part of Chromium's command line that says how it reaches a server, and which.
+//! How Chromium reaches a server, and which it may reach.
 
 use std::net::SocketAddr;
 
 use base64::Engine;
-use serde_json::json;
+use serde_json::{Value, json};
 use url::Url;
 
 use crate::net::{Network, Pin, Proxies};
@@ -25,10 +25,11 @@ const NO_UDP: [&str; 2] = [
 
 pub fn all(network: &Network) -> Vec<String> {
     let mut flags = match &network.fence {
-        Some(fence) => vec![proxy_script(network, fence)],
+        // Nothing tells which script is behind a shared worker's requests.
+        Some(_) => vec!["--disable-shared-workers".into()],
         None => fixed_proxies(&network.proxies),
     };
-    if !flags.is_empty() {
+    if network.fence.is_some() || network.proxies.all().next().is_some() {
         flags.extend(NO_UDP.map(String::from));
     }
     let fenced = network.fence.iter().flat_map(|fence| fence_rules(fence, &network.proxies));
@@ -77,7 +78,9 @@ fn fixed_proxies(proxies: &Proxies) -> Vec<String> {
     ]
 }
 
-fn proxy_script(Network { proxies, pins, .. }: &Network, fence: &Fence) -> String {
+/// The profile's `proxy` preference. By a flag, a script whose process has died would allow everything.
+pub fn proxy_preference(Network { proxies, pins, fence, .. }: &Network) -> Option<Value> {
+    let fence = fence.as_ref()?;
     let route = |proxy: &Option<Url>| {
         let (kind, address) = kind_and_address(proxy.as_ref()?);
         Some(format!("{} {address}", if kind == "http" { "PROXY" } else { kind }))
@@ -93,7 +96,8 @@ fn proxy_script(Network { proxies, pins, .. }: &Network, fence: &Fence) -> Strin
     });
     let script = format!("const RULES = {rules};\n{}", include_str!("fence.js"));
     let encoded = base64::engine::general_purpose::STANDARD.encode(script);
-    format!("--proxy-pac-url=data:application/x-ns-proxy-autoconfig;base64,{encoded}")
+    let url = format!("data:application/x-ns-proxy-autoconfig;base64,{encoded}");
+    Some(json!({"mode": "pac_script", "pac_url": url, "pac_mandatory": true}))
 }
 
 /// As Chromium spells hosts: an IPv6 address has no brackets.

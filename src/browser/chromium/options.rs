@@ -21,6 +21,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether it is the tool server's, whose steps come from an agent that may have been misled.
+    pub fn is_for_agent(&self) -> bool {
+        self.network.fence.is_some()
+    }
+
     /// The size that pages are given. A window keeps its own unless one was asked for.
     pub fn fixed_viewport(&self) -> Option<Viewport> {
         self.viewport.or((!self.headed).then_some(Viewport { width: 1280, height: 720 }))

@@ -13,7 +13,7 @@ use command_fds::{CommandFdExt, FdMapping};
 use super::options::Options;
 use super::pipe::Pipe;
 use super::scratch::{self, Scratch};
-use super::{flags, profile};
+use super::{flags, network_flags, profile};
 use crate::disk::Lock;
 use crate::text::excerpt;
 
@@ -42,7 +42,8 @@ pub fn launch(options: &Options, parent: &Path) -> Result<(Process, Pipe, PipeRe
         .map(|kept| profile::claim(kept, options.jar.as_deref()))
         .transpose()?;
     let folder = options.profile.clone().unwrap_or_else(|| scratch.path().join("profile"));
-    profile::prepare(&folder).with_context(|| format!("cannot prepare {}", folder.display()))?;
+    profile::prepare(&folder, network_flags::proxy_preference(&options.network))
+        .with_context(|| format!("cannot prepare {}", folder.display()))?;
 
     let (their_input, commands) = io::pipe()?;
     let (messages, their_output) = io::pipe()?;

@@ -46,7 +46,7 @@ fn drop_copied_cookies(folder: &Path, jar: Option<&Path>) -> io::Result<()> {
     fs::write(marker, if has_only_copies { jar } else { b"cookies of its own" })
 }
 
-pub fn prepare(folder: &Path) -> io::Result<()> {
+pub fn prepare(folder: &Path, proxy: Option<Value>) -> io::Result<()> {
     let default = folder.join("Default");
     disk::create_folder(&default)?;
     // A service worker answers and sends requests unseen, and old tabs would load again.
@@ -63,6 +63,8 @@ pub fn prepare(folder: &Path) -> io::Result<()> {
     preferences.insert("credentials_enable_service".into(), json!(false));
     // Otherwise closing the last window deletes the session cookies, before we have saved them.
     preferences.insert("session".into(), json!({"restore_on_startup": 1}));
+    preferences.remove("proxy");
+    preferences.extend(proxy.map(|proxy| ("proxy".into(), proxy)));
     fs::write(path, Value::Object(preferences).to_string())
 }
 

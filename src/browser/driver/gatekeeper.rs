@@ -11,7 +11,7 @@ use super::cached_heads::CachedHeads;
 use super::shared::Driver;
 use crate::browser::caller::Caller;
 use crate::browser::chromium::cdp;
-use crate::browser::machine::{Command, Event, GateEvent, TicketId, Want};
+use crate::browser::machine::{Command, Event, GateEvent, GateTicket, Want};
 use crate::browser::sign_ins::SignIns;
 use crate::failure::Failure;
 use crate::pace::{Access, Poll, Turn, Waiter};
@@ -19,8 +19,8 @@ use crate::pace::{Access, Poll, Turn, Waiter};
 pub struct Gatekeeper {
     driver: Arc<Driver>,
     sign_ins: Arc<SignIns>,
-    waiters: BTreeMap<TicketId, Waiting>,
-    turns: BTreeMap<TicketId, Turn>,
+    waiters: BTreeMap<GateTicket, Waiting>,
+    turns: BTreeMap<GateTicket, Turn>,
     alarm: Option<Instant>,
     cached_heads: CachedHeads,
 }
@@ -118,7 +118,7 @@ impl Gatekeeper {
         }
     }
 
-    fn poll(&mut self, ticket: TicketId) {
+    fn poll(&mut self, ticket: GateTicket) {
         let Some(waiting) = self.waiters.get_mut(&ticket) else { return };
         let news = match waiting.waiter.poll() {
             Ok(Poll::Pending(wait)) => {
@@ -138,7 +138,7 @@ impl Gatekeeper {
         self.driver.feed(Event::Gate(news));
     }
 
-    fn stop_waiting(&mut self, ticket: TicketId) {
+    fn stop_waiting(&mut self, ticket: GateTicket) {
         if let Some(Waiting { audience: Some(caller), .. }) = self.waiters.remove(&ticket) {
             caller.end_wait();
         }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::browser::machine::{Author, Kind};
+use crate::browser::machine::{Author, ResourceKind};
 
 /// What stack traces call a script that was given to `eval`.
 pub const EVAL_SOURCE: &str = "harnery-eval";
@@ -33,7 +33,7 @@ struct CallFrame {
 }
 
 impl Initiator {
-    pub fn author(&self, kind: Kind) -> Author {
+    pub fn author(&self, kind: ResourceKind) -> Author {
         let tasks = || std::iter::successors(self.stack.as_ref(), |task| task.parent.as_deref());
         let sources = || tasks().flat_map(|task| &task.call_frames).map(|frame| &*frame.url);
         // The pictures and chunks that an app loads are its own, whoever has set it going.

@@ -10,5 +10,5 @@ mod shared;
 
 pub use gatekeeper::Gatekeeper;
 pub use initiator::EVAL_SOURCE;
-pub use reader::{Reader, attach_to_all};
+pub use reader::{EventReader, attach_to_all};
 pub use shared::Driver;

@@ -8,7 +8,9 @@ use url::Url;
 
 use super::initiator::Initiator;
 use crate::browser::chromium::{FrameId, Message};
-use crate::browser::machine::{Author, Event, Head, Kind, NetworkEvent, Request, RequestStart};
+use crate::browser::machine::{
+    Author, Event, Head, NetworkEvent, Request, RequestStart, ResourceKind,
+};
 use crate::pace::{Origin, Site};
 
 #[derive(Deserialize)]
@@ -43,7 +45,7 @@ struct Header {
 /// The fields of all the `Network` events that are read.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct News {
+struct NetworkReport {
     request_id: String,
     #[serde(default)]
     frame_id: FrameId,
@@ -67,16 +69,16 @@ struct Exchange {
     protocol: String,
 }
 
-fn kind_of(resource_type: &str) -> Kind {
+fn kind_of(resource_type: &str) -> ResourceKind {
     match resource_type {
-        "Document" => Kind::Document,
-        "Fetch" => Kind::Fetch,
-        "XHR" => Kind::Xhr,
-        "EventSource" => Kind::Stream,
-        "Ping" => Kind::Beacon,
-        "Script" | "Stylesheet" => Kind::Code,
-        "Image" | "Font" | "Media" => Kind::Media,
-        _ => Kind::Other,
+        "Document" => ResourceKind::Document,
+        "Fetch" => ResourceKind::Fetch,
+        "XHR" => ResourceKind::Xhr,
+        "EventSource" => ResourceKind::Stream,
+        "Ping" => ResourceKind::Beacon,
+        "Script" | "Stylesheet" => ResourceKind::Code,
+        "Image" | "Font" | "Media" => ResourceKind::Media,
+        _ => ResourceKind::Other,
     }
 }
 
@@ -122,7 +124,7 @@ impl Paused {
 }
 
 pub fn translate(name: &str, message: &Message) -> Option<NetworkEvent> {
-    let read = || message.read::<News>();
+    let read = || message.read::<NetworkReport>();
     Some(match name {
         "requestWillBeSent" => {
             let news = read()?;
@@ -136,7 +138,7 @@ pub fn translate(name: &str, message: &Message) -> Option<NetworkEvent> {
             NetworkEvent::Started(RequestStart { id, frame, url, kind, author })
         }
         "responseReceivedExtraInfo" => {
-            let News { request_id, status_code, headers, .. } = read()?;
+            let NetworkReport { request_id, status_code, headers, .. } = read()?;
             // A header that came several times has its values on lines of their own.
             let lines = headers.iter().flat_map(|(name, values)| {
                 values.lines().map(move |value| (name.clone(), value.to_owned()))
@@ -147,7 +149,7 @@ pub fn translate(name: &str, message: &Message) -> Option<NetworkEvent> {
             )
         }
         "responseReceived" => {
-            let News { request_id: id, request: response, has_extra_info, .. } = read()?;
+            let NetworkReport { request_id: id, request: response, has_extra_info, .. } = read()?;
             let multiplexed = response.filter(|it| matches!(it.protocol.as_str(), "h2" | "h3"));
             let multiplexed =
                 multiplexed.and_then(|it| it.url.parse().ok()).as_ref().map(Origin::of);

@@ -4,7 +4,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::browser::chromium::Message;
-use crate::browser::machine::{Dialog, Download, Event, FileChooser, PageEvent, Progress};
+use crate::browser::machine::{Dialog, Download, DownloadProgress, Event, FileChooser, PageEvent};
 use crate::text::address;
 
 pub fn translate(message: &Message) -> Option<Event> {
@@ -15,12 +15,15 @@ pub fn translate(message: &Message) -> Option<Event> {
         "Target.detachedFromTarget" => return Some(Event::Detached(text("sessionId")?)),
         "Browser.downloadWillBegin" => {
             let download =
-                Download { id: text("guid")?, url: url()?, progress: Progress::UnderWay };
+                Download { id: text("guid")?, url: url()?, progress: DownloadProgress::UnderWay };
             return Some(Event::DownloadBegan(frame()?, download));
         }
         "Browser.downloadProgress" if params["state"] != "inProgress" => {
-            let end =
-                if params["state"] == "completed" { Progress::Complete } else { Progress::Failed };
+            let end = if params["state"] == "completed" {
+                DownloadProgress::Complete
+            } else {
+                DownloadProgress::Failed
+            };
             return Some(Event::DownloadEnded(text("guid")?, end));
         }
         "Page.fileChooserOpened" => PageEvent::FileChooser(FileChooser {

@@ -21,7 +21,7 @@ const WATCHER: &str = concat!(
     "})()"
 );
 
-pub struct Reader {
+pub struct EventReader {
     driver: Arc<Driver>,
     sign_ins: Arc<SignIns>,
     last_challenged: String,
@@ -35,7 +35,7 @@ pub fn attach_to_all(kinds: &[&str]) -> Call {
     })
 }
 
-impl Reader {
+impl EventReader {
     pub fn new(driver: Arc<Driver>, sign_ins: Arc<SignIns>) -> Self {
         Self { driver, sign_ins, last_challenged: String::new() }
     }

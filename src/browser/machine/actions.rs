@@ -3,29 +3,29 @@
 use url::Url;
 
 use super::command::{Command, Want};
-use super::ids::{TicketId, VerbId};
+use super::ids::{GateTicket, VerbId};
 use super::state::Machine;
-use super::verb::{Claim, ClaimState};
+use super::verb::{ClaimState, TurnClaim};
 use crate::failure::Failure;
 use crate::pace::Site;
 
 impl Machine {
     pub(super) fn claim(&mut self, id: VerbId, url: &Url, method: &str) {
         let ticket = self.queue(url, Want::Load { method: method.into(), after: None }, Some(id));
-        let claim = Claim { ticket, site: Site::of(url), state: ClaimState::Asked };
+        let claim = TurnClaim { ticket, site: Site::of(url), state: ClaimState::Asked };
         if let Some(verb) = self.verb_mut(id) {
             verb.claims.push(claim);
         }
     }
 
-    pub(super) fn set_claim(&mut self, ticket: TicketId, state: ClaimState) {
+    pub(super) fn set_claim(&mut self, ticket: GateTicket, state: ClaimState) {
         let mut claims = self.verbs.iter_mut().flat_map(|verb| &mut verb.claims);
         if let Some(claim) = claims.find(|claim| claim.ticket == ticket) {
             claim.state = state;
         }
     }
 
-    pub(super) fn refuse_claim(&mut self, ticket: TicketId, failure: &Failure) {
+    pub(super) fn refuse_claim(&mut self, ticket: GateTicket, failure: &Failure) {
         for verb in &mut self.verbs {
             if verb.claims.extract_if(.., |claim| claim.ticket == ticket).count() > 0 {
                 verb.report(failure.clone());
@@ -49,7 +49,7 @@ impl Machine {
 
     /// The first load that an action leads to shares its turn. If that is of another site, the action
     /// is over, and must not hold up its own site while the load waits.
-    pub(super) fn take_claim_for_load(&mut self, tab: &str, url: &Url) -> Option<TicketId> {
+    pub(super) fn take_claim_for_load(&mut self, tab: &str, url: &Url) -> Option<GateTicket> {
         let site = Site::of(url);
         let verb = self.action_in(tab)?;
         let shared = verb.claims.extract_if(.., |claim| claim.site == site).last();
@@ -65,7 +65,7 @@ impl Machine {
         &mut self,
         id: Option<VerbId>,
         url: &Url,
-    ) -> Option<TicketId> {
+    ) -> Option<GateTicket> {
         let site = Site::of(url);
         let verb = self.verb_mut(id?).filter(|verb| verb.is_acting)?;
         let claim = verb.claims.extract_if(.., |claim| claim.site == site).last()?;

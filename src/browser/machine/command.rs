@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use url::Url;
 
-use super::ids::{TicketId, VerbId};
+use super::ids::{GateTicket, VerbId};
 use super::request::{Head, RequestId};
 use crate::browser::chromium::SessionId;
 
@@ -14,28 +14,28 @@ pub enum Want {
     /// The end of any deadline.
     Deadline,
     /// The turn of a load. It may share the turn that led to it, which it takes over.
-    Load { method: String, after: Option<TicketId> },
+    Load { method: String, after: Option<GateTicket> },
 }
 
 #[derive(Debug)]
 pub enum Command {
     /// Waits at the gate with the verb's settings, or else with the session's.
     Queue {
-        ticket: TicketId,
+        ticket: GateTicket,
         url: Url,
         want: Want,
         verb: Option<VerbId>,
     },
     /// Ends a turn, which starts the gap.
-    Finish(TicketId),
+    Finish(GateTicket),
     /// Gives up a place in the queue, or a turn that sent nothing.
-    GiveBack(TicketId),
+    GiveBack(GateTicket),
     /// Tells the gate of a response, through its turn if it has one.
     Record {
         request: RequestId,
         url: Url,
         head: Head,
-        turn: Option<TicketId>,
+        turn: Option<GateTicket>,
         verb: Option<VerbId>,
     },
     /// Lets a request go, with its site's cookies.

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::command::Command;
 use super::event::{Event, GateEvent, NetworkEvent};
 use super::identification::IDENTIFICATION;
-use super::ids::{TicketId, VerbId};
+use super::ids::{GateTicket, VerbId};
 use super::lane::Lane;
 use super::request::{Head, Request};
 use super::state::Machine;
@@ -113,7 +113,7 @@ impl Machine {
     }
 
     /// The verb that should be told of this ticket's wait.
-    pub fn audience_of(&self, ticket: TicketId) -> Option<VerbId> {
+    pub fn audience_of(&self, ticket: GateTicket) -> Option<VerbId> {
         // Once it has started, a verb that meets a block says so, and waits no more.
         let is_waiting = |verb: &&ActiveVerb| verb.trouble.is_none() || verb.has_unmet_claim();
         let mut verbs = self.verbs.iter().filter(is_waiting);

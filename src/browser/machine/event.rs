@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::ids::{TicketId, VerbId};
+use super::ids::{GateTicket, VerbId};
 use super::request::{Head, NetworkId, Request, RequestId, RequestStart};
-use super::verb::{Dialogs, Download, FileChooser, Progress};
+use super::verb::{Dialogs, Download, DownloadProgress, FileChooser};
 use crate::browser::chromium::{FrameId, SessionId};
 use crate::failure::Failure;
 use crate::pace::{Origin, Verdict};
@@ -27,7 +27,7 @@ pub enum Event {
     Detached(SessionId),
     Page(SessionId, PageEvent),
     DownloadBegan(FrameId, Download),
-    DownloadEnded(String, Progress),
+    DownloadEnded(String, DownloadProgress),
     /// A request waits for our word.
     Paused(Request),
     /// Its response waits for our word, or none came.
@@ -86,9 +86,9 @@ pub enum NetworkEvent {
 
 #[derive(Debug)]
 pub enum GateEvent {
-    Held(TicketId),
-    Granted(TicketId),
-    Refused(TicketId, Failure),
+    Held(GateTicket),
+    Granted(GateTicket),
+    Refused(GateTicket, Failure),
     /// Any rule that the response asked for now holds every process.
     Recorded(RequestId, Verdict),
 }
@@ -115,6 +115,8 @@ pub enum VerbEvent {
     HandsOver,
     /// Until its tab gets another document, stacks lead through timers and promises.
     TracesCalls,
+    /// From now on, the document's requests are its script's unless another verb has led to them.
+    DistrustsScript,
     RunsScript,
     ScriptReturned,
     /// Its tab is about to load something. That takes the place of any load that was waiting.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::command::Command;
 use super::lane::{Lane, LaneKey, Subresource};
-use super::request::{Kind, Request};
+use super::request::{Request, ResourceKind};
 use super::state::Machine;
 use super::tab::Tab;
 use crate::pace::{Origin, Site};
@@ -22,17 +22,19 @@ const MOST_WAITING: usize = 2000;
 impl Machine {
     pub(super) fn identify_requests(&mut self) {
         for (request, paused) in mem::take(&mut self.unidentified) {
-            if request.kind == Kind::Document && self.tab(&request.frame).is_some() {
+            if request.kind == ResourceKind::Document && self.tab(&request.frame).is_some() {
                 self.begin_load(request);
                 continue;
             }
+            let is_cancelled = self.is_of_cancelled_script(&request);
             match self.takes_turn(&request) {
                 None if self.now < paused + IDENTIFICATION => {
                     self.unidentified.push((request, paused))
                 }
+                Some(_) if is_cancelled => self.commands.push(Command::Abort(request.id)),
                 takes_turn => {
                     let may_be_page =
-                        request.kind == Kind::Document || request.kind.is_call_or_beacon();
+                        request.kind == ResourceKind::Document || request.kind.is_call_or_beacon();
                     self.enter_lane(request, takes_turn.unwrap_or(may_be_page), paused)
                 }
             }
@@ -43,7 +45,7 @@ impl Machine {
     fn takes_turn(&mut self, request: &Request) -> Option<bool> {
         let Some(id) = self.tab_of_frame(&request.frame).map(|tab| tab.id.clone()) else {
             // A popup's first request can come before the news of its tab.
-            return (request.kind != Kind::Document).then_some(false);
+            return (request.kind != ResourceKind::Document).then_some(false);
         };
         let (now, is_acting) = (self.now, self.verb_in(&id).is_some_and(|verb| verb.is_acting));
         let tab = self.tab_mut(&id)?;
@@ -85,10 +87,10 @@ impl Machine {
             || app.is_some()
             || verb.is_some_and(|verb| verb.claims.iter().any(|claim| claim.site == site));
         let is_own = is_pages_own
-            || request.kind == Kind::Document
+            || request.kind == ResourceKind::Document
             || self.tabs.iter().any(|tab| tab.is_on(&site));
         // "Other" is mostly what the browser wants for itself, such as an icon.
-        let concerns_verb = is_pages_own && request.kind != Kind::Other;
+        let concerns_verb = is_pages_own && request.kind != ResourceKind::Other;
         let verb = verb.map(|verb| verb.id);
         // An asset's response is heard of without a pause, which would slow every page.
         let is_heard_of = request.kind.is_asset() && request.network_id.is_some() && !takes_turns;

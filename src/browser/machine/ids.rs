@@ -2,7 +2,7 @@
 
 /// Names a waiter at the gate, and then its turn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TicketId(pub u64);
+pub struct GateTicket(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct VerbId(pub u64);

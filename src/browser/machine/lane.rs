@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::command::Command;
-use super::ids::{TicketId, VerbId};
+use super::ids::{GateTicket, VerbId};
 use super::request::Request;
 use crate::browser::chromium::FrameId;
 use crate::pace::Origin;
@@ -42,7 +42,7 @@ pub struct Subresource {
 pub struct InFlight {
     pub subresource: Subresource,
     pub since: Instant,
-    pub turn: Option<TicketId>,
+    pub turn: Option<GateTicket>,
     /// The status of its response, while the gate takes that in.
     pub status: Option<u16>,
 }
@@ -50,7 +50,7 @@ pub struct InFlight {
 /// The first in the lane, at the gate.
 #[derive(Clone, Copy)]
 pub struct AtGate {
-    pub ticket: TicketId,
+    pub ticket: GateTicket,
     pub is_held: bool,
 }
 

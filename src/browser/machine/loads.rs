@@ -3,10 +3,10 @@
 use std::mem;
 
 use super::command::{Command, Want};
-use super::ids::TicketId;
+use super::ids::GateTicket;
 use super::request::{Request, Response};
 use super::state::Machine;
-use super::tab::{ANNOUNCEMENT, Arriving, Load, Phase, Readiness, Tab};
+use super::tab::{ANNOUNCEMENT, Arriving, Phase, Readiness, Tab, TopLevelRequest};
 use crate::browser::chromium::FrameId;
 use crate::failure::Failure;
 use crate::pace::{Site, Verdict};
@@ -36,11 +36,11 @@ impl Machine {
             if tab.place.commits == 0 {
                 tab.readiness = Readiness::Parsing;
             }
-            tab.phase = Phase::Queued { load: Load { request, ticket }, is_held: false };
+            tab.phase = Phase::Queued { load: TopLevelRequest { request, ticket }, is_held: false };
         }
     }
 
-    fn take_turn_of_last_hop(&mut self, request: &Request) -> Option<TicketId> {
+    fn take_turn_of_last_hop(&mut self, request: &Request) -> Option<GateTicket> {
         let tab = self.tab_mut(&request.frame)?;
         let Phase::Redirected(load) = &tab.phase else { return None };
         let ticket =
@@ -49,7 +49,7 @@ impl Machine {
         Some(ticket)
     }
 
-    fn tab_with_load(&self, is_it: impl Fn(&Load) -> bool) -> Option<FrameId> {
+    fn tab_with_load(&self, is_it: impl Fn(&TopLevelRequest) -> bool) -> Option<FrameId> {
         let tab = self.tabs.iter().find(|tab| tab.phase.load().is_some_and(&is_it));
         tab.map(|tab| tab.id.clone())
     }
@@ -58,11 +58,11 @@ impl Machine {
         self.tab_with_load(|load| load.request.is_named(request))
     }
 
-    pub(super) fn turn_of_load(&self, request: &str) -> Option<TicketId> {
+    pub(super) fn turn_of_load(&self, request: &str) -> Option<GateTicket> {
         Some(self.tab(&self.tab_loading(request)?)?.phase.load()?.ticket)
     }
 
-    pub(super) fn hold_load(&mut self, ticket: TicketId) {
+    pub(super) fn hold_load(&mut self, ticket: GateTicket) {
         for tab in &mut self.tabs {
             if let Phase::Queued { load, is_held } = &mut tab.phase {
                 *is_held |= load.ticket == ticket;
@@ -70,7 +70,7 @@ impl Machine {
         }
     }
 
-    pub(super) fn send_load(&mut self, ticket: TicketId) {
+    pub(super) fn send_load(&mut self, ticket: GateTicket) {
         for tab in &mut self.tabs {
             tab.phase = match mem::take(&mut tab.phase) {
                 Phase::Queued { load, .. } if load.ticket == ticket => {
@@ -84,7 +84,7 @@ impl Machine {
         }
     }
 
-    pub(super) fn refuse_load(&mut self, ticket: TicketId, failure: &Failure) {
+    pub(super) fn refuse_load(&mut self, ticket: GateTicket, failure: &Failure) {
         if let Some(tab) = self.tab_with_load(|load| load.ticket == ticket) {
             self.report(&tab, failure.clone());
             self.drop_load(&tab);

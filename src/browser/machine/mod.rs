@@ -27,8 +27,8 @@ mod verbs;
 
 pub use command::{Command, Want};
 pub use event::{Dialog, Event, GateEvent, NetworkEvent, PageEvent, VerbEvent};
-pub use ids::{TicketId, VerbId};
-pub use request::{Author, Head, Kind, Request, RequestStart, Response};
+pub use ids::{GateTicket, VerbId};
+pub use request::{Author, Head, Request, RequestStart, ResourceKind, Response};
 pub use state::Machine;
 pub use tab::{Phase, Readiness, Tab};
-pub use verb::{ActiveVerb, ClaimState, Dialogs, Download, FileChooser, Progress};
+pub use verb::{ActiveVerb, ClaimState, Dialogs, Download, DownloadProgress, FileChooser};

@@ -11,7 +11,7 @@ pub type RequestId = String;
 pub type NetworkId = String;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ResourceKind {
     /// Of a tab or of a frame.
     Document,
     /// A call whose body the page may never read. When it is paused, it looks like an `Xhr`.
@@ -28,7 +28,7 @@ pub enum Kind {
     Other,
 }
 
-impl Kind {
+impl ResourceKind {
     pub fn is_call(self) -> bool {
         matches!(self, Self::Fetch | Self::Xhr)
     }
@@ -48,7 +48,7 @@ pub struct Request {
     /// A download and a shared worker's request have none.
     pub network_id: Option<NetworkId>,
     pub frame: FrameId,
-    pub kind: Kind,
+    pub kind: ResourceKind,
     pub method: String,
     pub url: Url,
     /// Whether it has an `Authorization` header, as a call to an app's own API mostly does.
@@ -69,7 +69,7 @@ pub struct RequestStart {
     /// Empty for a worker's.
     pub frame: FrameId,
     pub url: Url,
-    pub kind: Kind,
+    pub kind: ResourceKind,
     pub author: Author,
 }
 

@@ -10,8 +10,8 @@ use url::Url;
 
 use super::command::{Command, Want};
 use super::event::{Event, GateEvent, NetworkEvent, PageEvent, VerbEvent};
-use super::ids::{TicketId, VerbId};
-use super::request::{Author, Head, Kind, Request, RequestStart};
+use super::ids::{GateTicket, VerbId};
+use super::request::{Author, Head, Request, RequestStart, ResourceKind};
 use super::state::Machine;
 use super::tab::Tab;
 use super::verb::{ActiveVerb, Dialogs};
@@ -27,8 +27,8 @@ pub struct Scenario {
     pub is_in_gap: bool,
     pub is_paused: bool,
     /// The path of each ticket, and for a waiter whether it needs a turn.
-    pub waiters: BTreeMap<TicketId, (String, bool)>,
-    pub turns: BTreeMap<TicketId, (String, bool)>,
+    pub waiters: BTreeMap<GateTicket, (String, bool)>,
+    pub turns: BTreeMap<GateTicket, (String, bool)>,
     requests: BTreeMap<String, Request>,
     log: Vec<String>,
 }
@@ -92,12 +92,12 @@ impl Scenario {
         None
     }
 
-    fn grant(&mut self, ticket: TicketId) -> GateEvent {
+    fn grant(&mut self, ticket: GateTicket) -> GateEvent {
         self.turns.extend(self.waiters.remove_entry(&ticket));
         GateEvent::Granted(ticket)
     }
 
-    fn end(&mut self, ticket: TicketId, how: &str) {
+    fn end(&mut self, ticket: GateTicket, how: &str) {
         if let Some((path, true)) = self.waiters.remove(&ticket).or(self.turns.remove(&ticket)) {
             self.log.push(format!("{how} {path}"));
         }
@@ -154,7 +154,7 @@ impl Scenario {
     pub fn pause(
         &mut self,
         frame: &str,
-        kind: Kind,
+        kind: ResourceKind,
         text: &str,
         last_hop: Option<&str>,
     ) -> &mut Self {
@@ -173,17 +173,22 @@ impl Scenario {
     }
 
     pub fn load(&mut self, tab: &str, text: &str) -> &mut Self {
-        self.pause(tab, Kind::Document, text, None)
+        self.pause(tab, ResourceKind::Document, text, None)
     }
 
-    pub fn report(&mut self, kind: Kind, text: &str, author: Author) -> &mut Self {
+    pub fn report(&mut self, kind: ResourceKind, text: &str, author: Author) -> &mut Self {
         let start =
             RequestStart { id: text.into(), frame: TAB.into(), url: url(text), kind, author };
         self.network(NetworkEvent::Started(start))
     }
 
     pub fn call(&mut self, text: &str) -> &mut Self {
-        self.report(Kind::Fetch, text, Author::Page).pause(TAB, Kind::Xhr, text, None)
+        self.report(ResourceKind::Fetch, text, Author::Page).pause(
+            TAB,
+            ResourceKind::Xhr,
+            text,
+            None,
+        )
     }
 
     pub fn answer(&mut self, text: &str, status: u16) -> &mut Self {

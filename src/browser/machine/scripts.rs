@@ -1,6 +1,6 @@
 //! Which of a page's requests are the doing of a script that was given to `eval`.
 
-use super::request::{Author, Kind, RequestStart};
+use super::request::{Author, Request, RequestStart, ResourceKind};
 use super::state::Machine;
 use super::tab::Tab;
 use crate::pace::Site;
@@ -12,15 +12,27 @@ impl Machine {
         tab.is_traced && script.is_some_and(|script| script.covers(self.now))
     }
 
+    pub(super) fn is_of_cancelled_script(&self, request: &Request) -> bool {
+        let tab = self.tab_of_frame(&request.frame).filter(|tab| tab.is_script_cancelled);
+        let author =
+            tab.zip(request.network_id.as_ref()).and_then(|(tab, id)| tab.is_from_eval.get(id));
+        author == Some(&true)
+    }
+
     /// A stack doesn't always lead to its script, so a load or a call of the tab's own site is taken
     /// for the script's where that is likely. An asset never is, since a page may have hundreds.
     pub(super) fn is_scripts_doing(&self, tab: &Tab, start: &RequestStart) -> bool {
+        let is_other_verbs =
+            self.verb_in(&tab.id).is_some_and(|it| it.drives && it.script.is_none());
+        if tab.is_script_distrusted && !is_other_verbs {
+            return true;
+        }
         let is_suspect = tab.is_traced
             && (start.kind.is_call_or_beacon()
-                || matches!(start.kind, Kind::Document | Kind::Stream))
+                || matches!(start.kind, ResourceKind::Document | ResourceKind::Stream))
             && tab.is_on(&Site::of(&start.url));
         // A frame's document is reported as the frame's own request.
-        let is_of_top_page = start.frame == tab.id || start.kind == Kind::Document;
+        let is_of_top_page = start.frame == tab.id || start.kind == ResourceKind::Document;
         match start.author {
             Author::Eval => tab.has_script,
             Author::Unknown => is_suspect,

@@ -6,7 +6,7 @@ use std::time::Instant;
 use url::Url;
 
 use super::command::{Command, Want};
-use super::ids::{TicketId, VerbId};
+use super::ids::{GateTicket, VerbId};
 use super::lane::Lane;
 use super::request::Request;
 use super::tab::Tab;
@@ -40,7 +40,7 @@ pub struct Machine {
     pub(super) multiplexed: HashSet<Origin>,
     /// A block that came between verbs, for the next one to mention.
     pub(super) unreported: Option<Failure>,
-    pub(super) last_ticket: TicketId,
+    pub(super) last_ticket: GateTicket,
     pub(super) alarm: Option<Instant>,
     /// The time of the event in hand, and the commands that it has led to.
     pub(super) now: Instant,
@@ -63,7 +63,7 @@ impl Machine {
             lanes: Vec::new(),
             multiplexed: HashSet::new(),
             unreported: None,
-            last_ticket: TicketId::default(),
+            last_ticket: GateTicket::default(),
             alarm: None,
             now,
             commands: Vec::new(),
@@ -127,7 +127,7 @@ impl Machine {
         earlier.find(|other| other.drives && verb.home.as_ref().is_some_and(|it| other.has_tab(it)))
     }
 
-    pub(super) fn queue(&mut self, url: &Url, want: Want, verb: Option<VerbId>) -> TicketId {
+    pub(super) fn queue(&mut self, url: &Url, want: Want, verb: Option<VerbId>) -> GateTicket {
         self.last_ticket.0 += 1;
         let ticket = self.last_ticket;
         self.commands.push(Command::Queue { ticket, url: url.clone(), want, verb });

@@ -1,9 +1,9 @@
 //! The life of a request in a lane: at the gate, sent, and answered or dropped.
 
 use super::command::{Command, Want};
-use super::ids::TicketId;
+use super::ids::GateTicket;
 use super::lane::{AtGate, InFlight, Lane, Subresource};
-use super::request::{Head, Kind, RequestId};
+use super::request::{Head, RequestId, ResourceKind};
 use super::state::Machine;
 use crate::failure::Failure;
 use crate::pace::{Origin, Verdict};
@@ -28,21 +28,21 @@ impl Machine {
         }
     }
 
-    fn lane_at_gate(&mut self, ticket: TicketId) -> Option<&mut Lane> {
+    fn lane_at_gate(&mut self, ticket: GateTicket) -> Option<&mut Lane> {
         self.lanes.iter_mut().find(|lane| lane.at_gate.is_some_and(|it| it.ticket == ticket))
     }
 
-    pub(super) fn hold_lane(&mut self, ticket: TicketId) {
+    pub(super) fn hold_lane(&mut self, ticket: GateTicket) {
         if let Some(lane) = self.lane_at_gate(ticket) {
             lane.at_gate = Some(AtGate { ticket, is_held: true });
         }
     }
 
-    pub(super) fn send_subresource(&mut self, ticket: TicketId) {
+    pub(super) fn send_subresource(&mut self, ticket: GateTicket) {
         let since = self.now;
         let Some(lane) = self.lane_at_gate(ticket) else { return };
         if lane.suspects_block() {
-            // The gate's word is out of date, so it is asked again once it knows.
+            // The gate's answer is out of date, so it is asked again once it knows.
             lane.at_gate = None;
             return self.commands.push(Command::GiveBack(ticket));
         }
@@ -57,7 +57,7 @@ impl Machine {
         self.commands.extend(turn.is_none().then_some(Command::Finish(ticket)));
     }
 
-    pub(super) fn refuse_subresource(&mut self, ticket: TicketId, failure: &Failure) {
+    pub(super) fn refuse_subresource(&mut self, ticket: GateTicket, failure: &Failure) {
         let first = self.lane_at_gate(ticket).and_then(|lane| lane.waiting.front());
         if let Some(request) = first.map(|first| first.request.id.clone()) {
             self.drop_subresource(&request, Some(failure.clone()));
@@ -70,7 +70,7 @@ impl Machine {
     }
 
     /// Notes that the gate is taking in a response, and returns the request's turn if it has one.
-    pub(super) fn note_status(&mut self, request: &str, status: u16) -> Option<TicketId> {
+    pub(super) fn note_status(&mut self, request: &str, status: u16) -> Option<GateTicket> {
         let sent = self.in_flight(request)?;
         sent.status = Some(status);
         sent.turn
@@ -82,7 +82,7 @@ impl Machine {
         };
         match head.status {
             200 | 206 | 304 => self.drop_subresource(id, None),
-            // It could be the news of an earlier hop, which has the same name.
+            // It could be the response to an earlier hop, which has the same name.
             300..400 => {}
             status => {
                 sent.status = Some(status);
@@ -107,7 +107,9 @@ impl Machine {
         let Subresource { request, concerns_verb, .. } = sent.subresource.clone();
         let is_paused = sent.subresource.pauses_response;
         // Nobody else will say that a shared worker's script has arrived.
-        if let Some(script) = request.network_id.as_ref().filter(|_| request.kind == Kind::Other) {
+        if let Some(script) =
+            request.network_id.as_ref().filter(|_| request.kind == ResourceKind::Other)
+        {
             self.note_end(script);
         }
         let has_failed = request.kind.is_call() && verdict.status >= 400;
@@ -119,7 +121,7 @@ impl Machine {
             verb.note(format!("the page's call {method} {url} got HTTP {}", verdict.status));
         }
         self.drop_subresource(&id, verdict.block().map(Failure::blocked));
-        if request.kind == Kind::Document && concerns_verb && !verdict.redirects {
+        if request.kind == ResourceKind::Document && concerns_verb && !verdict.redirects {
             self.commands.push(Command::DeliverDocument(id, request.url));
         } else if is_paused {
             self.commands.push(Command::Deliver(id));

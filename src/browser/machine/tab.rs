@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::ids::TicketId;
+use super::ids::GateTicket;
 use super::request::{NetworkId, Request};
 use crate::browser::chromium::{FrameId, SessionId};
 use crate::pace::{Site, Verdict};
@@ -15,9 +15,9 @@ pub const ANNOUNCEMENT: Duration = Duration::from_secs(1);
 
 /// A tab's top-level request.
 #[derive(Debug)]
-pub struct Load {
+pub struct TopLevelRequest {
     pub request: Request,
-    pub ticket: TicketId,
+    pub ticket: GateTicket,
 }
 
 #[derive(Debug, Default)]
@@ -31,12 +31,12 @@ pub enum Phase {
     },
     /// The load waits for its turn. It `is_held` if that isn't at once.
     Queued {
-        load: Load,
+        load: TopLevelRequest,
         is_held: bool,
     },
-    Sent(Load),
+    Sent(TopLevelRequest),
     /// It keeps its turn for the next hop.
-    Redirected(Load),
+    Redirected(TopLevelRequest),
     /// A document or a download is about to come of the response.
     Answered {
         until: Instant,
@@ -54,7 +54,7 @@ pub enum Readiness {
 
 /// Changes whenever the tab gets a document or a URL.
 #[derive(Clone, PartialEq)]
-pub struct Place {
+pub struct Location {
     pub commits: u64,
     pub url: Url,
 }
@@ -64,9 +64,9 @@ pub struct Tab {
     pub session: SessionId,
     /// What the user calls it. Numbers are not reused.
     pub number: u32,
-    pub place: Place,
+    pub place: Location,
     /// Where a verb last said that it was.
-    pub described: Option<Place>,
+    pub described: Option<Location>,
     /// On the response that its document came in.
     pub verdict: Option<Verdict>,
     pub phase: Phase,
@@ -77,6 +77,10 @@ pub struct Tab {
     pub(super) has_script: bool,
     /// Whether its requests are traced to their authors, as they are on a site with a gap.
     pub(super) is_traced: bool,
+    /// Whether that script is an agent's, which could disguise its requests as the page's.
+    pub(super) is_script_distrusted: bool,
+    /// Whether its verb gave up. Its timers live on, but what they ask for is never sent.
+    pub(super) is_script_cancelled: bool,
     /// A script that has opened a tab can work in any document that it gets.
     pub(super) is_scripts_popup: bool,
     /// With a script, for each request that the page has reported: whether the script made it.
@@ -97,7 +101,7 @@ impl Phase {
         Self::Announced { until: now + ANNOUNCEMENT }
     }
 
-    pub fn load(&self) -> Option<&Load> {
+    pub fn load(&self) -> Option<&TopLevelRequest> {
         match self {
             Self::Queued { load, .. } | Self::Sent(load) | Self::Redirected(load) => Some(load),
             _ => None,
@@ -121,7 +125,7 @@ impl Tab {
             session,
             number,
             site: Site::of(&url),
-            place: Place { commits: 0, url },
+            place: Location { commits: 0, url },
             described: None,
             verdict: None,
             phase: Phase::Staying,
@@ -129,6 +133,8 @@ impl Tab {
             arriving: None,
             has_script: false,
             is_traced: false,
+            is_script_distrusted: false,
+            is_script_cancelled: false,
             is_scripts_popup: false,
             is_from_eval: HashMap::new(),
             owes_turn_until: None,
@@ -190,9 +196,10 @@ impl Tab {
 
     /// Returns when the old document made its last request.
     pub(super) fn commit(&mut self, url: Url, now: Instant) -> Instant {
-        self.place = Place { commits: self.place.commits + 1, url };
+        self.place = Location { commits: self.place.commits + 1, url };
         self.site = Site::of(&self.live_url());
         (self.has_script, self.is_traced) = (self.is_scripts_popup, false);
+        (self.is_script_distrusted, self.is_script_cancelled) = (false, false);
         self.owes_turn_until = None;
         self.is_from_eval.clear();
         if self.readiness != Readiness::Complete {

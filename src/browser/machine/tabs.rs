@@ -4,10 +4,10 @@ use url::Url;
 
 use super::command::Command;
 use super::event::{Dialog, PageEvent};
-use super::request::Kind;
+use super::request::ResourceKind;
 use super::state::{Child, Machine};
 use super::tab::{ANNOUNCEMENT, Phase, Readiness, Tab};
-use super::verb::{Dialogs, Download, Progress};
+use super::verb::{Dialogs, Download, DownloadProgress};
 use crate::browser::chromium::{FrameId, SessionId};
 use crate::text::excerpt;
 
@@ -142,7 +142,7 @@ impl Machine {
             verb.awaited.clear();
         }
         // A beacon is meant to outlive its page.
-        self.clear_lanes(id, |old| old.made <= left && old.request.kind != Kind::Beacon);
+        self.clear_lanes(id, |old| old.made <= left && old.request.kind != ResourceKind::Beacon);
     }
 
     pub(super) fn begin_download(&mut self, frame: &str, download: Download) {
@@ -153,7 +153,7 @@ impl Machine {
         }
     }
 
-    pub(super) fn end_download(&mut self, id: &str, progress: Progress) {
+    pub(super) fn end_download(&mut self, id: &str, progress: DownloadProgress) {
         let downloads = self.verbs.iter_mut().filter_map(|verb| verb.download.as_mut());
         downloads.filter(|download| download.id == id).for_each(|it| it.progress = progress);
     }

@@ -1,6 +1,6 @@
 //! The requests that a verb waits for, by which it tells that its page is at rest.
 
-use super::request::{Kind, RequestStart};
+use super::request::{RequestStart, ResourceKind};
 use super::state::Machine;
 use super::verb::Awaited;
 use crate::pace::Site;
@@ -11,7 +11,7 @@ impl Machine {
         let page = self.tab_of_session(session).filter(|_| address::is_web(&start.url));
         let Some(page) = page else { return };
         // A top-level load takes a turn in any case.
-        let is_load = start.kind == Kind::Document && start.frame == page.id;
+        let is_load = start.kind == ResourceKind::Document && start.frame == page.id;
         let is_from_eval = !is_load && self.is_scripts_doing(page, &start);
         let RequestStart { id, url, kind, .. } = start;
         let (tab, now, site) = (page.id.clone(), self.now, Site::of(&url));
@@ -31,9 +31,14 @@ impl Machine {
             // What an earlier script has left running could go on for ever.
             _ if is_from_eval => verb.script.is_some(),
             // Other sites' frames are mostly adverts.
-            Kind::Fetch | Kind::Xhr | Kind::Code => is_own || !is_in_remote_frame,
-            Kind::Document => is_own,
-            Kind::Stream | Kind::Beacon | Kind::Media | Kind::Other => false,
+            ResourceKind::Fetch | ResourceKind::Xhr | ResourceKind::Code => {
+                is_own || !is_in_remote_frame
+            }
+            ResourceKind::Document => is_own,
+            ResourceKind::Stream
+            | ResourceKind::Beacon
+            | ResourceKind::Media
+            | ResourceKind::Other => false,
         };
         if is_awaited {
             verb.awaited.insert(id, Awaited { kind, is_own, since: verb.clock.elapsed(now) });
@@ -44,7 +49,9 @@ impl Machine {
     /// The end of a body that the page doesn't read is never reported. If the page does read it, the
     /// watcher in the page waits for that.
     pub(super) fn note_response(&mut self, id: &str) {
-        let ends_here = |it: &Awaited| !matches!(it.kind, Kind::Document | Kind::Xhr | Kind::Code);
+        let ends_here = |it: &Awaited| {
+            !matches!(it.kind, ResourceKind::Document | ResourceKind::Xhr | ResourceKind::Code)
+        };
         for verb in &mut self.verbs {
             if verb.awaited.get(id).is_some_and(ends_here) {
                 verb.stop_awaiting(id);

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::ids::{TicketId, VerbId};
-use super::request::{Kind, NetworkId, Response};
+use super::ids::{GateTicket, VerbId};
+use super::request::{NetworkId, ResourceKind, Response};
 use crate::browser::chromium::FrameId;
 use crate::failure::{Exit, Failure};
 use crate::pace::Site;
@@ -26,8 +26,8 @@ pub enum Dialogs {
 }
 
 /// A site's turn, which a verb takes before it acts.
-pub struct Claim {
-    pub ticket: TicketId,
+pub struct TurnClaim {
+    pub ticket: GateTicket,
     pub site: Site,
     pub state: ClaimState,
 }
@@ -43,7 +43,7 @@ pub enum ClaimState {
 
 /// A request that the page's content may depend on.
 pub struct Awaited {
-    pub kind: Kind,
+    pub kind: ResourceKind,
     pub is_own: bool,
     /// On the verb's clock.
     pub since: Duration,
@@ -53,11 +53,11 @@ pub struct Awaited {
 pub struct Download {
     pub id: String,
     pub url: Url,
-    pub progress: Progress,
+    pub progress: DownloadProgress,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Progress {
+pub enum DownloadProgress {
     UnderWay,
     Complete,
     Failed,
@@ -92,7 +92,7 @@ pub struct ActiveVerb {
     pub popup: Option<FrameId>,
     pub popup_expected_until: Option<Instant>,
     pub clock: Clock,
-    pub claims: Vec<Claim>,
+    pub claims: Vec<TurnClaim>,
     pub is_acting: bool,
     pub script: Option<Script>,
     pub dialogs: Dialogs,

@@ -1,7 +1,7 @@
 //! Verbs beginning and ending, and their clocks.
 
 use super::event::VerbEvent;
-use super::ids::{TicketId, VerbId};
+use super::ids::{GateTicket, VerbId};
 use super::lane::Lane;
 use super::state::Machine;
 use super::tab::Phase;
@@ -42,9 +42,11 @@ impl Machine {
             }
             VerbEvent::HandsOver => (verb.dialogs, verb.trouble) = (Dialogs::LeaveToPerson, None),
             VerbEvent::TracesCalls => self.tab_mut(&tab?)?.is_traced = true,
+            VerbEvent::DistrustsScript => self.tab_mut(&tab?)?.is_script_distrusted = true,
             VerbEvent::RunsScript => {
                 verb.script = Some(Script::Running);
-                self.tab_mut(&tab?)?.has_script = true;
+                let tab = self.tab_mut(&tab?)?;
+                (tab.has_script, tab.is_script_cancelled) = (true, false);
             }
             VerbEvent::ScriptReturned => verb.script = Some(Script::Returned(now)),
             VerbEvent::Navigates => {
@@ -77,9 +79,11 @@ impl Machine {
         let Some(verb) = self.verb(id).filter(|verb| self.verb_before(verb).is_none()) else {
             return;
         };
+        let has_script = verb.script.is_some();
         let tabs = [verb.home.clone(), verb.popup.clone()].into_iter().flatten();
         for tab in tabs.filter(|_| verb.drives).collect::<Vec<_>>() {
             self.drop_queued_load(&tab);
+            self.tab_mut(&tab).into_iter().for_each(|tab| tab.is_script_cancelled |= has_script);
         }
         if let Some(verb) = self.verb_mut(id) {
             verb.refuses_loads = verb.drives;
@@ -100,7 +104,7 @@ impl Machine {
     }
 
     /// What the verb is waiting for at the gate.
-    pub(super) fn held_tickets(&self, verb: &ActiveVerb) -> impl Iterator<Item = TicketId> {
+    pub(super) fn held_tickets(&self, verb: &ActiveVerb) -> impl Iterator<Item = GateTicket> {
         let claims = verb.claims.iter().filter(|claim| claim.state == ClaimState::Held);
         let load = verb.tab().and_then(|tab| match &self.tab(tab)?.phase {
             Phase::Queued { load, is_held: true } => Some(load.ticket),

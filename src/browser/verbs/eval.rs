@@ -35,6 +35,9 @@ impl Run<'_> {
             self.send(&session, cdp!(Debugger::SetAsyncCallStackDepth {"maxDepth": TRACED_STEPS}));
             self.tell(VerbEvent::TracesCalls);
         }
+        if self.driver.options.is_for_agent() {
+            self.tell(VerbEvent::DistrustsScript);
+        }
         self.tell(VerbEvent::RunsScript);
         let done =
             self.try_call(&session, evaluate(script)).and_then(|it| self.keep_value(&session, it));

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::request::Target;
 use super::run::{Run, Scene};
 use crate::browser::chromium::{Call, cdp};
-use crate::browser::machine::{Download, FileChooser, Progress};
+use crate::browser::machine::{Download, DownloadProgress, FileChooser};
 use crate::text::address;
 
 const RESPONSE_TO_A_CLICK: Duration = Duration::from_secs(3);
@@ -85,7 +85,7 @@ impl Run<'_> {
         self.parting_calls.push((None, cdp!(Browser::CancelDownload {"guid": id})));
         let progress =
             |scene: Scene| scene.verb.download.as_ref().map(|download| download.progress);
-        self.until(|scene| progress(scene) != Some(Progress::UnderWay))
+        self.until(|scene| progress(scene) != Some(DownloadProgress::UnderWay))
             .context("the download did not end")?;
         let response = self.look(|scene| scene.verb.response.clone());
         if let Some(verdict) = response.and_then(|response| response.verdict.ok()) {
@@ -93,7 +93,7 @@ impl Run<'_> {
             self.page.refuse_sign_in_page();
         }
         if self.page.failure.is_none() {
-            let is_whole = self.look(progress) == Some(Progress::Complete);
+            let is_whole = self.look(progress) == Some(DownloadProgress::Complete);
             ensure!(is_whole, "the download of {} broke off", address::brief(&url));
             self.page.download = Some(self.driver.downloads.join(id));
         }

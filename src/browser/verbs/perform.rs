@@ -14,6 +14,7 @@ use crate::browser::chromium::cdp;
 use crate::browser::driver::Driver;
 use crate::browser::machine::{Tab, VerbEvent};
 use crate::browser::sign_ins::{Flow, SignIns};
+use crate::failure::Exit;
 use crate::page::Page;
 
 pub fn run(
@@ -129,9 +130,16 @@ impl Run<'_> {
         for (session, call) in self.parting_calls.drain(..) {
             self.driver.pipe.send(session.as_deref(), call);
         }
-        let (waited, trouble, notes) = self.look(|Scene { verb, .. }| {
+        let (waited, trouble, mut notes) = self.look(|Scene { verb, .. }| {
             (verb.clock.waited(Instant::now()), verb.trouble.clone(), verb.notes.clone())
         });
+        let was_cut_short = trouble.as_ref().is_some_and(|it| it.exit == Exit::Paused)
+            || (done.is_err() && self.caller.is_cancelled());
+        if was_cut_short && self.look(|scene| scene.verb.is_acting) {
+            notes.push(
+                "the action itself was done, so look at the page before you repeat it".into(),
+            );
+        }
         self.driver.end_verb(self.id);
         self.page.add_wait(waited);
         self.page.notes = Some(notes).filter(|notes| !notes.is_empty());

@@ -19,7 +19,7 @@ const DEEPEST_FRAME: usize = 8;
 /// One document as the script renders it, with holes where its frames go.
 #[derive(Deserialize)]
 struct Rendering {
-    parts: Vec<Part>,
+    parts: Vec<Fragment>,
     #[serde(default)]
     next_ref: u32,
     /// It is empty only because the page hides itself from screen readers.
@@ -29,7 +29,7 @@ struct Rendering {
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Part {
+enum Fragment {
     Text(String),
     Frame { frame: usize, indent: String },
 }
@@ -114,15 +114,15 @@ impl Run<'_> {
         let mut whole = String::new();
         for part in rendering.parts {
             match part {
-                Part::Text(text) if whole.is_empty() => whole = text,
-                Part::Text(text) => whole += &text,
-                Part::Frame { frame, indent } if depth < DEEPEST_FRAME => {
+                Fragment::Text(text) if whole.is_empty() => whole = text,
+                Fragment::Text(text) => whole += &text,
+                Fragment::Frame { frame, indent } if depth < DEEPEST_FRAME => {
                     // A frame that has gone since its parent was read is no part of the page.
                     let inner =
                         self.render_frame(world, frame, form, depth + 1)?.unwrap_or_default();
                     whole.extend(inner.lines().map(|line| format!("{indent}{line}\n")));
                 }
-                Part::Frame { .. } => {}
+                Fragment::Frame { .. } => {}
             }
         }
         Ok(whole)

@@ -9,7 +9,9 @@ use super::run::Run;
 use crate::browser::chromium::cdp;
 
 /// Chromium can't draw a taller picture.
-const TALLEST_PICTURE: f64 = 16_384.0;
+const LONGEST_SIDE: f64 = 16_384.0;
+/// Models' interfaces refuse a taller one.
+const LONGEST_SIDE_FOR_AGENT: f64 = 8_000.0;
 
 #[derive(Deserialize)]
 struct Captured {
@@ -32,10 +34,12 @@ impl Run<'_> {
             let metrics: Value = self.call(&session, cdp!(Page::GetLayoutMetrics))?;
             let sides = ["width", "height"]
                 .map(|side| metrics["cssContentSize"][side].as_f64().unwrap_or(1.0));
-            if sides.iter().any(|side| *side > TALLEST_PICTURE) {
-                self.caller.warn(format!("the picture is cut at {TALLEST_PICTURE} pixels"));
+            let is_for_agent = self.driver.options.is_for_agent();
+            let longest = if is_for_agent { LONGEST_SIDE_FOR_AGENT } else { LONGEST_SIDE };
+            if sides.iter().any(|side| *side > longest) {
+                self.caller.warn(format!("the picture is cut at {longest} pixels"));
             }
-            let [width, height] = sides.map(|side| side.min(TALLEST_PICTURE));
+            let [width, height] = sides.map(|side| side.min(longest));
             capture.params["clip"] =
                 json!({"x": 0, "y": 0, "width": width, "height": height, "scale": 1});
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use url::Url;
 
-use crate::mcp::Call;
+use crate::mcp::ToolCall;
 use crate::net::Network;
 use crate::pace::Event;
 use crate::page::Page;
@@ -20,7 +20,7 @@ pub fn check_scheme(url: &Url) -> Result<()> {
 }
 
 /// A listener that passes the gate's warnings on to the agent.
-pub fn warner(call: &Arc<Call>) -> impl Fn(&Event) + use<> {
+pub fn warner(call: &Arc<ToolCall>) -> impl Fn(&Event) + use<> {
     let call = Arc::clone(call);
     move |event| {
         if let Event::Warning(warning) = event {
@@ -30,12 +30,12 @@ pub fn warner(call: &Arc<Call>) -> impl Fn(&Event) + use<> {
 }
 
 /// Each is a block of its own, so that a page's text can't pass for one.
-pub fn note(call: &Call, note: &str) {
+pub fn note(call: &ToolCall, note: &str) {
     call.say(format!("note: {}", one_line(note)));
 }
 
 /// Gives the page's notes, and then its failure.
-pub fn conclude(mut page: Page, call: &Call) -> Result<()> {
+pub fn conclude(mut page: Page, call: &ToolCall) -> Result<()> {
     page.notes.iter().flatten().for_each(|it| note(call, it));
     let Some(mut failure) = page.failure.take() else { return Ok(()) };
     failure.retry_at = failure.retry_at.or(page.retry_at);

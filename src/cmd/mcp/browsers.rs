@@ -1,16 +1,19 @@
 //! The server's browsers, each started when a call first needs it.
 
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
+use url::Url;
 
 use super::answer;
+use super::call_queue::{CallQueue, RECHECK};
 use crate::browser::{Browser, Caller, Notice, Options, Settings, Verb};
 use crate::cli::Args;
 use crate::cmd::browser_options;
-use crate::mcp::Call;
-use crate::pace::Event;
+use crate::mcp::ToolCall;
+use crate::pace::{Event, Site};
 use crate::page::Page;
 use crate::sync::Guarded;
 
@@ -55,12 +58,12 @@ pub fn run(
     browser: &Arc<Browser>,
     verb: &Verb,
     settings: &Settings,
-    call: &Arc<Call>,
+    call: &Arc<ToolCall>,
 ) -> Result<Page> {
     let (listener, notes) = (Arc::clone(call), Arc::new(Mutex::new(Vec::new())));
     let gathered = Arc::clone(&notes);
     let caller = Caller::new(settings.clone(), move |notice| match notice {
-        Notice::Gate(Event::Waiting(wait)) => listener.waits(wait),
+        Notice::Gate(Event::Waiting(wait)) => listener.waits(wait.remaining, wait.to_string()),
         Notice::Gate(Event::Warning(note)) | Notice::Note(note) => gathered.guard().push(note),
         Notice::Gate(_) => {}
     });
@@ -75,39 +78,43 @@ pub fn run(
 }
 
 /// The browsers of `read`, which leave the agent's own tabs alone.
+#[derive(Default)]
 pub struct Readers {
     all: [LazyBrowser; READERS],
-    /// Highest first, so that the first browser does all the work unless calls overlap.
-    free: Mutex<Vec<usize>>,
-    freed: Condvar,
+    in_use: [Mutex<()>; READERS],
+    /// A site's reads would only wait for each other at the gate, and fill every browser meanwhile.
+    queue: Arc<CallQueue>,
 }
 
 impl Readers {
-    pub fn new() -> Self {
-        let (all, freed) = Default::default();
-        Self { all, free: Mutex::new((0..READERS).rev().collect()), freed }
-    }
-
     pub fn run(
         &self,
+        url: &Url,
         verb: &Verb,
         options: Options,
         settings: &Settings,
-        call: &Arc<Call>,
+        call: &Arc<ToolCall>,
     ) -> Result<Page> {
-        let free = self.freed.wait_while(self.free.guard(), |free| free.is_empty());
-        let number = free.unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default();
+        let place = self.queue.join(Some(Site::of(url)));
+        place.wait(settings.policy.usual_gap(url), call)?;
+        let (number, _in_use) = self.take_one(call)?;
         let reader = &self.all[number];
-        let started = call.go_on().and_then(|()| reader.started(options, settings));
-        let page = started.and_then(|browser| run(&browser, verb, settings, call));
+        let page = reader.started(options, settings).and_then(|it| run(&it, verb, settings, call));
         // A page that stayed open would go on calling its site. Only one browser is worth keeping.
         let is_kept = number == 0 && reader.running().is_some_and(|it| close_tabs(&it, settings));
-        let closed = if is_kept { Ok(()) } else { reader.close() };
-        let mut free = self.free.guard();
-        free.push(number);
-        free.sort_by(|a, b| b.cmp(a));
-        self.freed.notify_one();
-        closed.and(page)
+        if is_kept { page } else { reader.close().and(page) }
+    }
+
+    fn take_one(&self, call: &ToolCall) -> Result<(usize, MutexGuard<'_, ()>)> {
+        loop {
+            let free = |number: usize| Some((number, self.in_use[number].try_lock().ok()?));
+            if let Some(taken) = (0..READERS).find_map(free) {
+                return Ok(taken);
+            }
+            call.waits(Duration::ZERO, "waiting for a browser".into());
+            thread::sleep(RECHECK);
+            call.go_on()?;
+        }
     }
 
     pub fn close(&self) -> Result<()> {

@@ -23,7 +23,7 @@ pub struct Folder {
 }
 
 /// Where a download will go.
-pub struct Destination {
+pub struct DownloadSlot {
     folder: OwnedFd,
     path: PathBuf,
 }
@@ -67,14 +67,14 @@ impl Folder {
         copy().with_context(|| format!("cannot read {}", path.display()))
     }
 
-    pub fn destination(&self, path: &Path) -> Result<Destination> {
+    pub fn destination(&self, path: &Path) -> Result<DownloadSlot> {
         let find = || {
             let (folder, name) = self.folder_of(path)?;
             ensure!(
                 matches!(kind_in(&folder, name), None | Some(FileType::RegularFile)),
                 "it is not a regular file"
             );
-            Ok(Destination { folder, path: self.paths[0].join(path) })
+            Ok(DownloadSlot { folder, path: self.paths[0].join(path) })
         };
         find().with_context(|| format!("cannot write {}", path.display()))
     }
@@ -96,7 +96,7 @@ impl Folder {
     }
 }
 
-impl Destination {
+impl DownloadSlot {
     /// Moves a finished download here, whole or not at all.
     pub fn fill_from(self, download: &Path) -> Result<PathBuf> {
         let Self { folder, path } = self;

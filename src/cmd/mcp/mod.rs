@@ -2,6 +2,7 @@
 
 mod answer;
 mod browsers;
+mod call_queue;
 mod files;
 mod read;
 mod steps;

@@ -16,9 +16,9 @@ use crate::cli::Args;
 use crate::cmd::{browser_options, curl_flags, fetch_output, fetcher};
 use crate::failure::Failure;
 use crate::fetch::{self, ACCEPT_MARKDOWN, Presentation};
-use crate::http::{HeaderValue, header};
+use crate::http::{HeaderValue, Timeouts, header};
 use crate::markdown::Scope;
-use crate::mcp::Call;
+use crate::mcp::{CALL_LIMIT, ToolCall};
 use crate::output::Console;
 use crate::pace::{Wait, parse_url};
 use crate::page::Page;
@@ -39,7 +39,7 @@ pub struct Arguments {
     max_chars: Option<NonZero<usize>>,
 }
 
-pub struct Reader {
+pub struct ReadTool {
     args: Args,
     console: Console,
     browsers: Readers,
@@ -53,18 +53,18 @@ struct Reading {
     in_browser: bool,
     main_only: bool,
     markdown: String,
-    /// Its status and where it was found.
-    source: String,
+    status: Option<u16>,
+    final_url: String,
     failure: Option<Failure>,
 }
 
-impl Reader {
+impl ReadTool {
     pub fn new(args: &Args, console: &Console) -> Self {
         let (args, console) = (args.clone(), console.clone());
-        Self { args, console, browsers: Readers::new(), kept: Mutex::default() }
+        Self { args, console, browsers: Readers::default(), kept: Mutex::default() }
     }
 
-    pub fn read(&self, asked: Arguments, call: &Arc<Call>) -> Result<()> {
+    pub fn read(&self, asked: Arguments, call: &Arc<ToolCall>) -> Result<()> {
         let url = parse_url(&asked.url)?;
         answer::check_scheme(&url)?;
         let max_chars = Some(asked.max_chars.map_or(USUAL_CHARS, NonZero::get));
@@ -79,11 +79,17 @@ impl Reader {
         let mut page = load(self, &url, main_only, call)?;
         page.refuse_sign_in_page();
         if let Some(markdown) = page.markdown.take() {
-            let status = page.status.map_or("-".into(), |status| status.to_string());
-            let source = format!("{status} {}", page.final_url.as_deref().unwrap_or_default());
-            let failure = page.failure.clone();
-            let reading = Reading { url, in_browser, main_only, markdown, source, failure };
+            let (status, failure) = (page.status, page.failure.clone());
+            let final_url = page.final_url.take().unwrap_or_default();
+            let reading =
+                Reading { url, in_browser, main_only, markdown, status, final_url, failure };
             reading.give(portion, call);
+            if portion.offset > 0 {
+                answer::note(
+                    call,
+                    "the page was loaded afresh, so an earlier offset may not fit it",
+                );
+            }
             self.keep(reading);
         }
         answer::conclude(page, call)
@@ -93,10 +99,12 @@ impl Reader {
         self.browsers.close()
     }
 
-    fn fetch(&self, url: &Url, main_only: bool, call: &Arc<Call>) -> Result<Page> {
+    fn fetch(&self, url: &Url, main_only: bool, call: &Arc<ToolCall>) -> Result<Page> {
         let (mut template, spellings) = curl_flags::template(&self.args, None, None)?;
         template.headers.insert(header::ACCEPT, HeaderValue::from_static(ACCEPT_MARKDOWN));
-        let mut fetcher = fetcher::of(&self.args, template, spellings, &self.console)?;
+        // An endless body would be read on long after its call was answered.
+        let timeouts = Timeouts { whole: Some(CALL_LIMIT), ..fetcher::timeouts(&self.args)? };
+        let mut fetcher = fetcher::of(&self.args, template, spellings, timeouts, &self.console)?;
         fetcher.gate = fetcher.gate.on_event(answer::warner(call));
         let presentation = Presentation {
             json: true,
@@ -106,13 +114,13 @@ impl Reader {
         let sleeper = thread::current();
         call.on_stop(move || sleeper.unpark());
         let sit_out = |wait: &Wait| {
-            call.waits(wait.clone());
+            call.waits(wait.remaining, wait.to_string());
             thread::park_timeout(wait.poll_in);
         };
         Ok(fetch::read(&fetcher, url, &presentation, || call.go_on(), sit_out))
     }
 
-    fn browse(&self, url: &Url, main_only: bool, call: &Arc<Call>) -> Result<Page> {
+    fn browse(&self, url: &Url, main_only: bool, call: &Arc<ToolCall>) -> Result<Page> {
         let settings = browsers::settings(&self.args)?;
         if let Some(refusal) = settings.refusal_of(url) {
             return Ok(refusal);
@@ -122,13 +130,13 @@ impl Reader {
             Options { profile: None, headed: false, ..browser_options::launch(&self.args)? };
         let views = vec![View::Markdown { target: None, main_only }];
         let verb = Verb::Navigate(Navigation::Open(url.clone()), views);
-        self.browsers.run(&verb, options, &settings, call)
+        self.browsers.run(url, &verb, options, &settings, call)
     }
 
     /// What an agent leaves out when it asks for the rest is as it was.
     fn find(&self, url: &Url, asked: &Arguments) -> Option<Arc<Reading>> {
         let is_it = |kept: &&Arc<Reading>| {
-            kept.url == *url
+            (kept.url == *url || kept.final_url == url.as_str())
                 && asked.browser.is_none_or(|browser| browser == kept.in_browser)
                 && asked.main.is_none_or(|main| main == kept.main_only)
         };
@@ -147,18 +155,22 @@ impl Reader {
 }
 
 impl Reading {
-    fn give(&self, portion: Portion, call: &Call) {
+    fn give(&self, portion: Portion, call: &ToolCall) {
         let (part, next_offset) = portion.of(&self.markdown);
+        let Self { in_browser, main_only, final_url, .. } = self;
         let next = match next_offset {
-            Some(offset) => format!("\nnext_offset: {offset}"),
-            None if !part.trim().is_empty() => String::new(),
+            Some(offset) => {
+                format!(" (main: {main_only}, browser: {in_browser})\nnext_offset: {offset}")
+            }
+            None if !part.trim().is_empty() || self.failure.is_some() => String::new(),
             None if portion.offset > 0 => "\nthe page ends before that offset".into(),
-            None if self.in_browser => "\nthe page is empty".into(),
+            None if *in_browser => "\nthe page is empty".into(),
             None => "\nthe page is empty; if scripts fill it, set browser".into(),
         };
         if !part.is_empty() {
             call.say(part);
         }
-        call.say(format!("{}{next}", self.source));
+        let status = self.status.map_or("-".into(), |status| status.to_string());
+        call.say(format!("{status} {final_url}{next}"));
     }
 }

@@ -1,22 +1,22 @@
 //! The `browser` tool.
 
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::answer::{self, USUAL_CHARS};
 use super::browsers::{self, LazyBrowser};
+use super::call_queue::{CallQueue, QueuedCall};
 use super::files::Folder;
 use crate::browser::{Action, Browser, Format, Navigation, Settings, Verb};
 use crate::cli::{Args, flags};
 use crate::cmd::browser_options;
 use crate::cmd::step::{self, Step};
 use crate::failure::Failure;
-use crate::mcp::{Call, Content};
+use crate::mcp::{Content, ToolCall};
 use crate::page::Page;
-use crate::sync::Guarded;
 use crate::text::Portion;
 
 /// Stands in for the FILE of a screenshot.
@@ -28,45 +28,31 @@ pub struct Arguments {
     steps: String,
 }
 
-pub struct Session {
+pub struct BrowserTool {
     args: Args,
     folder: Option<Folder>,
     browser: LazyBrowser,
-    /// It hangs up when the newest call has ended.
-    end_of_line: Mutex<Option<Receiver<()>>>,
+    /// Calls share the tabs, so they run one at a time.
+    queue: Arc<CallQueue>,
 }
 
-/// Calls share the tabs, so they run one at a time, in the order in which they came.
-pub struct PlaceInLine {
-    earlier: Option<Receiver<()>>,
-    _held_until_done: Sender<()>,
-}
-
-impl Session {
+impl BrowserTool {
     pub fn new(args: &Args) -> Result<Self> {
         let folder = args.path(&flags::FILE_FOLDER).map(|path| Folder::open(&path, args));
         let folder = flags::FILE_FOLDER.named_in(folder.transpose())?;
-        let (browser, end_of_line) = Default::default();
-        Ok(Self { args: args.clone(), folder, browser, end_of_line })
+        let (browser, queue) = Default::default();
+        Ok(Self { args: args.clone(), folder, browser, queue })
     }
 
-    pub fn join_line(&self) -> PlaceInLine {
-        let (_held_until_done, end) = mpsc::channel();
-        PlaceInLine { earlier: self.end_of_line.guard().replace(end), _held_until_done }
+    pub fn join_queue(&self) -> QueuedCall {
+        self.queue.join(None)
     }
 
-    pub fn run(
-        &self,
-        place: PlaceInLine,
-        asked: Result<Arguments>,
-        call: &Arc<Call>,
-    ) -> Result<()> {
-        // Even a call that can't run keeps its place, since the next one waits only for it.
-        place.earlier.iter().flatten().for_each(drop);
-        let steps =
-            step::batch(&asked?.steps, |words| self.parse(words)).map_err(Failure::usage)?;
+    pub fn run(&self, place: QueuedCall, asked: Arguments, call: &Arc<ToolCall>) -> Result<()> {
+        let steps = step::batch(&asked.steps, |words| self.parse(words)).map_err(Failure::usage)?;
         let (settings, count) = (browsers::settings(&self.args)?, steps.len());
-        anyhow::ensure!(count > 0, "there are no steps");
+        ensure!(count > 0, "there are no steps");
+        place.wait(Duration::ZERO, call)?;
         for (number, step) in (1..).zip(steps) {
             let place = format!("step {number} of {count}");
             self.take(step, &settings, call).map_err(|error| Failure::from(&error).at(place))?;
@@ -92,6 +78,12 @@ impl Session {
             Verb::Act { action: Action::Upload(..) | Action::Download(_), .. } => {
                 self.folder().map(drop)?
             }
+            Verb::Screenshot(_) => {
+                let name = step.output.file.clone().unwrap_or_default().display().to_string();
+                let is_picture =
+                    [".png", ".jpg", ".jpeg", ".webp"].iter().any(|it| name.ends_with(it));
+                ensure!(is_picture, "screenshot takes no target; scroll to it instead");
+            }
             _ => {}
         }
         Ok(step)
@@ -105,7 +97,7 @@ impl Session {
         &self,
         Step { mut verb, output }: Step,
         settings: &Settings,
-        call: &Arc<Call>,
+        call: &Arc<ToolCall>,
     ) -> Result<()> {
         call.go_on()?;
         let browser = self.browser_for(&verb, settings)?;
@@ -147,7 +139,7 @@ impl Session {
     }
 }
 
-fn give_texts(page: &mut Page, asked: Portion, call: &Call) {
+fn give_texts(page: &mut Page, asked: Portion, call: &ToolCall) {
     let max_chars = asked.max_chars.or(Some(USUAL_CHARS));
     let warning = page.judge_sign_in();
     page.cut(Portion { max_chars, ..asked });

@@ -7,18 +7,19 @@ use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::read::Reader;
-use super::steps::Session;
-use crate::cli::Args;
+use super::read::ReadTool;
+use super::steps::BrowserTool;
+use crate::browser::Viewport;
+use crate::cli::{Args, flags};
 use crate::cmd::{options, pace_ls};
-use crate::mcp::{self, Call, Job, Tools};
+use crate::mcp::{self, Job, ToolCall, Tools};
 use crate::output::{Console, interrupt};
 
 struct Toolbox {
     args: Args,
     console: Console,
-    reader: Reader,
-    session: Session,
+    reader: ReadTool,
+    session: BrowserTool,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<()> {
@@ -26,8 +27,9 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     options::policy(args)?;
     options::network(args)?;
     options::timeout(args)?;
+    args.parse_last(&flags::VIEWPORT, Viewport::parse)?;
     options::wanted_jar_path(args)?;
-    let (reader, session) = (Reader::new(args, console), Session::new(args)?);
+    let (reader, session) = (ReadTool::new(args, console), BrowserTool::new(args)?);
     let toolbox =
         Arc::new(Toolbox { args: args.clone(), console: console.clone(), reader, session });
     let interrupted = Arc::clone(&toolbox);
@@ -43,7 +45,7 @@ impl Toolbox {
         self.session.close().and(self.reader.close())
     }
 
-    fn pace(&self, call: &Arc<Call>) -> Result<()> {
+    fn pace(&self, call: &Arc<ToolCall>) -> Result<()> {
         let gate = options::gate(options::policy(&self.args)?, &self.console)?;
         let sites = gate.on_event(super::answer::warner(call)).status();
         call.say(if sites.is_empty() {
@@ -65,8 +67,8 @@ impl Tools for Arc<Toolbox> {
         Some(match name {
             "read" => Box::new(move |call| toolbox.reader.read(typed(arguments)?, call)),
             "browser" => {
-                let place = self.session.join_line();
-                Box::new(move |call| toolbox.session.run(place, typed(arguments), call))
+                let place = self.session.join_queue();
+                Box::new(move |call| toolbox.session.run(place, typed(arguments)?, call))
             }
             "pace" => Box::new(move |call| {
                 typed::<NoArguments>(arguments)?;

@@ -19,13 +19,13 @@ const SAMPLE: usize = 200;
 
 /// Where the user gave a URL. Messages leave out its query, so this is what tells it from others.
 #[derive(Clone)]
-pub enum Place {
+pub enum ListPosition {
     /// From 1.
     Operand(usize),
     Line(Arc<str>, usize),
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for ListPosition {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Operand(number) => write!(f, "URL {number}"),
@@ -35,7 +35,7 @@ impl fmt::Display for Place {
 }
 
 /// A URL, or what is wrong with the text that should have been one.
-pub type Entry = (Place, Result<Url>);
+pub type UrlOrError = (ListPosition, Result<Url>);
 
 pub struct UrlFile {
     name: Arc<str>,
@@ -125,11 +125,11 @@ fn url_in(row: &Row, table: &Table) -> Result<Url> {
 
 /// An error ends the list.
 impl Iterator for UrlFile {
-    type Item = Result<Entry>;
+    type Item = Result<UrlOrError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let next = self.next_row().with_context(|| format!("cannot read {}", self.name));
-        let placed = |(number, url)| (Place::Line(Arc::clone(&self.name), number), url);
+        let placed = |(number, url)| (ListPosition::Line(Arc::clone(&self.name), number), url);
         next.map(|entry| entry.map(placed)).transpose()
     }
 }
@@ -146,7 +146,7 @@ mod tests {
     fn read(text: &str, column: Option<&str>) -> Result<String> {
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, text)?;
-        let shown = |entry: Result<Entry>| match entry.unwrap() {
+        let shown = |entry: Result<UrlOrError>| match entry.unwrap() {
             (_, Ok(url)) => url[url::Position::BeforePath..].to_owned(),
             (place, _) => format!("!{}", place.to_string().rsplit(' ').next().unwrap()),
         };

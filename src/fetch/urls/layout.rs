@@ -44,12 +44,13 @@ pub struct Table {
 }
 
 pub fn has_url(line: &Line) -> bool {
-    DELIMITERS.iter().any(|delimiter| Reading::of([line], *delimiter).is_some())
+    DELIMITERS.iter().any(|delimiter| Interpretation::of([line], *delimiter).is_some())
 }
 
 /// Whether a line that was to be a URL alone plainly has other cells.
 pub fn is_row(line: &Line) -> bool {
-    let reading = |delimiter| line.1.contains(delimiter).then(|| Reading::of([line], delimiter))?;
+    let reading =
+        |delimiter| line.1.contains(delimiter).then(|| Interpretation::of([line], delimiter))?;
     line.1.contains([' ', '"'])
         && DELIMITERS.into_iter().filter_map(reading).any(|it| it.is_certain())
 }
@@ -59,8 +60,9 @@ pub fn table_of(sample: &[Line], chosen: Option<&Column>) -> Result<Option<Table
     if matches!(chosen, Some(Column::WholeLine)) {
         return Ok(None);
     }
-    let readings = DELIMITERS.into_iter().filter_map(|delimiter| Reading::of(sample, delimiter));
-    let best = readings.filter(Reading::is_possible).max_by_key(Reading::fit);
+    let readings =
+        DELIMITERS.into_iter().filter_map(|delimiter| Interpretation::of(sample, delimiter));
+    let best = readings.filter(Interpretation::is_possible).max_by_key(Interpretation::fit);
     let Some(best) = best else {
         let is_heading =
             |name: &str| sample.iter().any(|it| cell::bare(&it.1).eq_ignore_ascii_case(name));
@@ -97,7 +99,7 @@ fn no_such_column(name: &str) -> String {
 }
 
 /// The sample as it reads with one delimiter.
-struct Reading {
+struct Interpretation {
     delimiter: char,
     /// Titles and headings.
     top: Vec<Row>,
@@ -105,7 +107,7 @@ struct Reading {
     body: Vec<Row>,
 }
 
-impl Reading {
+impl Interpretation {
     fn of<'a>(sample: impl IntoIterator<Item = &'a Line>, delimiter: char) -> Option<Self> {
         let (mut lines, mut rows) = (sample.into_iter(), Rows::split_at(delimiter));
         let next = || rows.next(|| Ok(lines.next().cloned())).ok()?;

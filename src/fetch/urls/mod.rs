@@ -7,5 +7,5 @@ mod lines;
 mod rows;
 
 pub use cell::parse_one;
-pub use file::{Entry, Place, UrlFile};
+pub use file::{ListPosition, UrlFile, UrlOrError};
 pub use layout::Column;

@@ -9,12 +9,12 @@ const LONGEST_LINE: usize = 16 << 10;
 
 #[derive(Debug, Default)]
 pub struct Chunks {
-    next: Part,
+    next: ChunkStage,
     line: Vec<u8>,
 }
 
 #[derive(Debug, Default)]
-enum Part {
+enum ChunkStage {
     #[default]
     Size,
     Data(u64),
@@ -27,15 +27,18 @@ impl Chunks {
     pub fn rewrite(&mut self, mut input: &[u8], output: &mut Vec<u8>) -> Result<()> {
         while !input.is_empty() {
             let length = match self.next {
-                Part::Data(left) => {
+                ChunkStage::Data(left) => {
                     let length = left.min(input.len() as u64);
-                    self.next =
-                        if length == left { Part::EndOfData } else { Part::Data(left - length) };
+                    self.next = if length == left {
+                        ChunkStage::EndOfData
+                    } else {
+                        ChunkStage::Data(left - length)
+                    };
                     output.extend(&input[..length as usize]);
                     length as usize
                 }
                 // They tell ureq not to use the connection again.
-                Part::Nothing => {
+                ChunkStage::Nothing => {
                     output.extend(input);
                     input.len()
                 }
@@ -59,16 +62,16 @@ impl Chunks {
         let line = std::mem::take(&mut self.line);
         let is_empty = matches!(line[..], [b'\n'] | [b'\r', b'\n']);
         self.next = match self.next {
-            Part::Size => {
+            ChunkStage::Size => {
                 let size = size(&line).context("a chunk's size is not a number")?;
                 output.extend(format!("{size:x}").bytes());
-                if size == 0 { Part::Trailer } else { Part::Data(size) }
+                if size == 0 { ChunkStage::Trailer } else { ChunkStage::Data(size) }
             }
-            Part::EndOfData => {
+            ChunkStage::EndOfData => {
                 ensure!(is_empty, "a chunk is longer than its stated size");
-                Part::Size
+                ChunkStage::Size
             }
-            _ if is_empty => Part::Nothing,
+            _ if is_empty => ChunkStage::Nothing,
             _ => return Ok(()),
         };
         output.extend(b"\r\n");

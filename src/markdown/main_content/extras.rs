@@ -6,8 +6,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::super::document::collapsed;
 use super::super::element::Element;
-use super::super::page::{NodeId, Page, ROOT};
-use super::hints::Kind;
+use super::super::page::{NodeId, PageTree, ROOT};
+use super::hints::PageKind;
 use super::measure::Measured;
 use super::names::Name;
 
@@ -21,7 +21,7 @@ const ANNOUNCEMENTS: &[&str] = &[
     "table of contents", "trending", "up next", "you may also", "you might also",
 ];
 
-pub fn without_comments<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
+pub fn without_comments<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
     let comments = page.find(|id, element| {
         element.is_block()
             && Name::of(page, id).has_any(&["comment", "comments", "reviews"])
@@ -31,7 +31,7 @@ pub fn without_comments<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
     let is_within = |names| page.ancestors(first).any(|id| Name::of(page, id).has_any(names));
     // Under a question the answers are the posts, and comments are asides on them.
     let is_thread = is_within(&["discussion", "forum", "issue", "thread"])
-        || page.kind == Kind::Thread && !is_within(&["answer", "question"]);
+        || page.kind == PageKind::Thread && !is_within(&["answer", "question"]);
     // A blog sets its comments apart under this id, so there even a short post is the content.
     let is_blog = page.elements_within(ROOT).any(|element| element.get("id") == Some("comments"));
     let enough = if is_blog { 300.0 } else { 1500.0 };
@@ -41,7 +41,7 @@ pub fn without_comments<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
 }
 
 /// Boxes that open with a heading such as "Related articles".
-pub fn without_announced<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
+pub fn without_announced<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
     page.without(&page.find(|id, element| {
         let amount = page.amount(id);
         // Without any link, it is a chapter that happens to have such a heading.
@@ -71,7 +71,7 @@ fn is_announced(page: &Measured, id: NodeId) -> Option<bool> {
 }
 
 /// Boxes that are mostly links, unless the page is a listing.
-pub fn without_link_lists<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
+pub fn without_link_lists<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
     let lists = page.find(|id, element| {
         let amount = page.amount(id);
         matches!(element.tag(), "div" | "section")
@@ -83,11 +83,11 @@ pub fn without_link_lists<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
     let rest = page.amount_without(&lists);
     let stands_alone = rest.all() > 0.8 * page.amount(ROOT).all() && rest.prose > 300.0;
     // In a thread such a box is an author's name, or a reply that is only a link.
-    page.without(if stands_alone && page.kind != Kind::Thread { &lists } else { &[] })
+    page.without(if stands_alone && page.kind != PageKind::Thread { &lists } else { &[] })
 }
 
 /// A page often has a part twice, for wide and narrow screens, and its style sheet shows one.
-pub fn without_repeats<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
+pub fn without_repeats<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
     // A manual says the same of several things on purpose.
     if page.holds(ROOT, &["pre"]) {
         return page.without(&[]);

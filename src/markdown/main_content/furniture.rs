@@ -1,8 +1,8 @@
 //! Takes away what a site puts around every page: menus, footers, banners and controls.
 
 use super::super::element::Element;
-use super::super::page::{NodeId, Page};
-use super::hints::Kind;
+use super::super::page::{NodeId, PageTree};
+use super::hints::PageKind;
 use super::measure::Measured;
 use super::names::Name;
 
@@ -35,7 +35,7 @@ const NOTES: &[&str] =
     &["admonition", "callout", "caution", "danger", "footnote", "note", "quote", "tip", "warning"];
 
 /// By tag and role, which are seldom wrong, unless a tag was left open around the whole page.
-pub fn without_declared<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
+pub fn without_declared<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
     page.without(&page.find(|id, element| {
         let is_declared = match element.tag() {
             "nav" | "footer" | "dialog" | "select" | "textarea" => true,
@@ -54,7 +54,7 @@ pub fn without_declared<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
 
 /// By class and id. A wrapper is often named for what it makes room for, as in `content-sidebar`,
 /// so a name counts only on a lesser part of the page.
-pub fn without_named<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
+pub fn without_named<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
     // One header or byline is the page's. Many are those of a thread's posts or a listing's items.
     let bylines =
         page.find(|id, it| it.tag() == "header" || Name::of(page, id).has_any(&["byline", "meta"]));
@@ -81,14 +81,14 @@ pub fn without_named<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
 /// Names that are furniture on one kind of page, and may be content on others.
 fn is_out_of_place(page: &Measured, name: &Name, is_terse: bool) -> bool {
     match page.kind {
-        Kind::Product => {
+        PageKind::Product => {
             is_terse
                 && name.has_any(&["banner", "cta", "delivery", "promo", "shipping", "wishlist"])
         }
-        Kind::Thread => {
+        PageKind::Thread => {
             name.has_any(&["alert", "banner", "dropdown", "notice", "notices", "signature"])
         }
-        Kind::Other => false,
+        PageKind::Other => false,
     }
 }
 

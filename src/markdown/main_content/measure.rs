@@ -3,8 +3,8 @@
 use std::ops::Deref;
 
 use super::super::element::Element;
-use super::super::page::{NodeId, Page, ROOT};
-use super::hints::Kind;
+use super::super::page::{NodeId, PageTree, ROOT};
+use super::hints::PageKind;
 
 /// The least text, outside links, that makes a paragraph prose.
 const SENTENCE: f32 = 60.0;
@@ -40,15 +40,15 @@ impl Amount {
 
 /// A page with the amount of text in each node.
 pub struct Measured<'p, 'a> {
-    page: &'p Page<'a>,
+    page: &'p PageTree<'a>,
     amounts: Vec<Amount>,
     /// The first `h1` that has text.
     pub title: Option<NodeId>,
-    pub kind: Kind,
+    pub kind: PageKind,
 }
 
 impl<'p, 'a> Measured<'p, 'a> {
-    pub fn new(page: &'p Page<'a>, kind: Kind) -> Self {
+    pub fn new(page: &'p PageTree<'a>, kind: PageKind) -> Self {
         let nodes = page.subtree(ROOT);
         let mut amounts = vec![Amount::default(); nodes.len()];
         // Each node's paragraph, which is the nearest block, and whether it is in a link.
@@ -139,7 +139,7 @@ impl<'p, 'a> Measured<'p, 'a> {
     }
 
     /// The page without some nodes. Its title stays in any case.
-    pub fn without(&self, parts: &[NodeId]) -> Page<'a> {
+    pub fn without(&self, parts: &[NodeId]) -> PageTree<'a> {
         let mut kept = vec![true; self.amounts.len()];
         for &id in parts {
             kept[self.subtree(id)].fill(false);
@@ -150,7 +150,7 @@ impl<'p, 'a> Measured<'p, 'a> {
     }
 
     /// The nodes that `keeps` accepts, and the title.
-    pub fn only(&self, keeps: impl Fn(NodeId) -> bool) -> Page<'a> {
+    pub fn only(&self, keeps: impl Fn(NodeId) -> bool) -> PageTree<'a> {
         let lost_title = self.title.filter(|&title| !keeps(title));
         let title = lost_title.map_or(0..0, |title| self.subtree(title));
         self.filtered(|id| keeps(id) || title.contains(&id))
@@ -158,9 +158,9 @@ impl<'p, 'a> Measured<'p, 'a> {
 }
 
 impl<'a> Deref for Measured<'_, 'a> {
-    type Target = Page<'a>;
+    type Target = PageTree<'a>;
 
-    fn deref(&self) -> &Page<'a> {
+    fn deref(&self) -> &PageTree<'a> {
         self.page
     }
 }

@@ -9,5 +9,5 @@ mod narrow;
 mod steps;
 mod thread;
 
-pub use hints::Kind;
+pub use hints::PageKind;
 pub use steps::main_content;

@@ -1,13 +1,13 @@
 //! The words with which a page's author named an element.
 
 use super::super::element::Element;
-use super::super::page::{NodeId, Page};
+use super::super::page::{NodeId, PageTree};
 
 /// The words of an element's classes, its id and its custom tag.
 pub struct Name<'a>(Vec<&'a [u8]>);
 
 impl<'a> Name<'a> {
-    pub fn of(page: &Page<'a>, id: NodeId) -> Self {
+    pub fn of(page: &PageTree<'a>, id: NodeId) -> Self {
         let Some(element) = page.element(id) else { return Self(Vec::new()) };
 
         let own_id = element.get("id").filter(|_| !is_anchor(page, id));
@@ -48,7 +48,7 @@ fn is_modifier(class: &str) -> bool {
 
 /// Whether an element's id is there to be linked to. That is made from the text's own words, so a
 /// chapter on cookies would pass for a cookie banner.
-fn is_anchor(page: &Page, id: NodeId) -> bool {
+fn is_anchor(page: &PageTree, id: NodeId) -> bool {
     let is_heading = |id| page.element(id).and_then(Element::heading_level).is_some();
     matches!(page.tag(id), "dt" | "p" | "li" | "tr" | "span" | "a")
         || is_heading(id)

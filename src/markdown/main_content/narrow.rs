@@ -1,11 +1,11 @@
 //! Closes in on the part of a page that holds nearly all that it says.
 
 use super::super::element::Element;
-use super::super::page::{NodeId, Page, ROOT};
-use super::hints::Kind;
+use super::super::page::{NodeId, PageTree, ROOT};
+use super::hints::PageKind;
 use super::measure::Measured;
 
-pub fn narrowed<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
+pub fn narrowed<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
     // The more surely a tag means content, the less of the page it has to hold.
     let main = innermost(page, ROOT, 0.35, |_, element| element.is_main());
     let article =
@@ -15,7 +15,7 @@ pub fn narrowed<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
     });
     let mut kept = page.subtree(root);
     // One long post is not the whole of a thread.
-    if page.kind != Kind::Thread
+    if page.kind != PageKind::Thread
         && let Some(body) = running_text(page, root)
     {
         let part = page.amount(body).worth() / page.amount(root).worth();
@@ -31,7 +31,7 @@ pub fn narrowed<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
 }
 
 /// What stands above the title without a sentence is a trail, a label or an offer.
-pub fn from_the_title<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
+pub fn from_the_title<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
     let title = page.title.unwrap_or(ROOT);
     let texts = (ROOT + 1..title).filter(|&id| page.element(id).is_none());
     let above: f32 = texts.map(|id| page.amount(id).all()).sum();

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::iter::once;
 
 use super::super::element::Element;
-use super::super::page::{NodeId, Page, ROOT};
-use super::hints::Kind;
+use super::super::page::{NodeId, PageTree, ROOT};
+use super::hints::PageKind;
 use super::measure::Measured;
 use super::names::Name;
 
 const AUTHORS: &[&str] = &["author", "creator", "name", "poster", "user", "username"];
 
-pub fn with_bare_posts<'a>(page: &Measured<'_, 'a>) -> Page<'a> {
-    let bodies = if page.kind == Kind::Thread { bodies(page) } else { Vec::new() };
+pub fn with_bare_posts<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
+    let bodies = if page.kind == PageKind::Thread { bodies(page) } else { Vec::new() };
     let mut kept = vec![true; page.subtree(ROOT).len()];
     for (index, &body) in bodies.iter().enumerate() {
         // A post is the most that holds this body and neither of its neighbours.

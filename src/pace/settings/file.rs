@@ -9,9 +9,9 @@ use url::Url;
 
 use crate::pace::budget::Budget;
 use crate::pace::policy::{HostPolicy, Policy, SignInPaths};
-use crate::pace::site::{parse_host, public_suffix};
 use crate::pace::store::shared::ServerAddress;
 use crate::pace::window::Window;
+use crate::pace::{parse_host, public_suffix};
 use crate::text::{duration, excerpt, input};
 
 pub fn apply(text: &str, policy: &mut Policy) -> Result<()> {

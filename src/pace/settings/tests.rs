@@ -1,6 +1,6 @@
 use super::*;
 use crate::pace::policy::SignInPaths;
-use crate::pace::site;
+use crate::pace::typed_url;
 use crate::testing::mutations;
 
 fn policy(settings: &[(&str, &str)]) -> Result<Policy> {
@@ -17,7 +17,7 @@ fn with_file(text: &str, settings: &[(&str, &str)]) -> Result<Policy> {
 }
 
 fn window(settings: &[(&str, &str)], url: &str) -> (u128, u128) {
-    let window = policy(settings).unwrap().window_for(&site::parse_url(url).unwrap());
+    let window = policy(settings).unwrap().window_for(&typed_url::parse_url(url).unwrap());
     (window.min.as_millis(), window.max.as_millis())
 }
 
@@ -41,7 +41,7 @@ fn the_longest_suffix_picks_the_window() {
 #[test]
 fn exemptions_add_to_the_built_in_ones() {
     let policy = policy(&[("_EXEMPT", ".corp.com, Bücher.de")]).unwrap();
-    let exempt = |url| policy.is_exempt(&site::parse_url(url).unwrap());
+    let exempt = |url| policy.is_exempt(&typed_url::parse_url(url).unwrap());
     assert!(["a.corp.com", "bücher.de", "localhost", "file:///a"].into_iter().all(exempt));
     assert!(!exempt("acorp.com"));
 }
@@ -50,7 +50,7 @@ fn exemptions_add_to_the_built_in_ones() {
 fn a_named_host_is_paced_though_it_is_local() {
     let policy = policy(&[("_SITES", "wiki.internal=5s,10.0.0.7=1s")]).unwrap();
     let hosts = ["wiki.internal", "10.0.0.7", "other.internal", "10.0.0.8"];
-    let exempt = hosts.map(|host| policy.is_exempt(&site::parse_url(host).unwrap()));
+    let exempt = hosts.map(|host| policy.is_exempt(&typed_url::parse_url(host).unwrap()));
     assert_eq!(exempt, [false, false, true, true]);
 }
 
@@ -80,7 +80,7 @@ fn a_bad_value_names_its_setting() {
 
 #[test]
 fn a_site_list_changes_no_other_host_and_inverts_no_window() {
-    let other = site::parse_url("unlisted.net").unwrap();
+    let other = typed_url::parse_url("unlisted.net").unwrap();
     for text in mutations(&["example.com=20s-60s,api.example.org=0"]) {
         if let Ok(policy) = policy(&[("_SITES", &text)]) {
             assert_eq!(policy.usual_gap(&other), Policy::default().usual_gap(&other), "{text:?}");
@@ -113,7 +113,7 @@ budget = "5/day"
 "#;
 
 fn url(text: &str) -> url::Url {
-    site::parse_url(text).unwrap()
+    typed_url::parse_url(text).unwrap()
 }
 
 #[test]

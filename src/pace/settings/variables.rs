@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::pace::policy::Policy;
-use crate::pace::site;
 use crate::pace::store::shared::ServerAddress;
+use crate::pace::typed_url;
 use crate::pace::window::Window;
 use crate::text::{duration, excerpt};
 
@@ -35,7 +35,7 @@ pub fn apply(variable: impl Fn(&str) -> Option<String>, policy: &mut Policy) -> 
         policy.hosts.entry(host).or_default().window = Some(window);
     }
     if let Some(hosts) =
-        setting(&variable, "HARNERY_PACE_EXEMPT", |text| list(text, site::parse_host))?
+        setting(&variable, "HARNERY_PACE_EXEMPT", |text| list(text, typed_url::parse_host))?
     {
         policy.exempt = hosts;
     }
@@ -68,5 +68,5 @@ fn site_window(entry: &str) -> Result<(String, Window)> {
     let Some((host, window)) = entry.split_once('=') else {
         bail!("'{}' is not an entry such as example.com=20s-60s", excerpt(entry));
     };
-    Ok((site::parse_host(host)?, Window::parse(window)?))
+    Ok((typed_url::parse_host(host)?, Window::parse(window)?))
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::browser::machine::scenario::{Scenario, TAB, url};
-use crate::browser::machine::{Author, Event, Kind, NetworkEvent, PageEvent, VerbEvent};
+use crate::browser::machine::{Author, Event, NetworkEvent, PageEvent, ResourceKind, VerbEvent};
 
 /// An action that has its turn, on a site with a gap.
 fn acting() -> Scenario {
@@ -15,7 +15,7 @@ fn acting() -> Scenario {
 
 fn script_call<'a>(s: &'a mut Scenario, path: &str) -> &'a mut Scenario {
     // The pause can come before the page's own report.
-    s.pause(TAB, Kind::Xhr, path, None).report(Kind::Fetch, path, Author::Eval)
+    s.pause(TAB, ResourceKind::Xhr, path, None).report(ResourceKind::Fetch, path, Author::Eval)
 }
 
 #[test]
@@ -88,8 +88,18 @@ fn the_pages_answers_to_a_script_take_turns_but_not_its_polls_or_assets() {
     let mut s = acting();
     s.verb(1, VerbEvent::TracesCalls).verb(1, VerbEvent::RunsScript);
     s.call("/1").call("/2").saw("share /1, send /1, queue /2");
-    s.report(Kind::Fetch, "/poll", Author::Routine).pause(TAB, Kind::Xhr, "/poll", None);
-    s.report(Kind::Media, "/lazy", Author::Unknown).pause(TAB, Kind::Media, "/lazy", None);
+    s.report(ResourceKind::Fetch, "/poll", Author::Routine).pause(
+        TAB,
+        ResourceKind::Xhr,
+        "/poll",
+        None,
+    );
+    s.report(ResourceKind::Media, "/lazy", Author::Unknown).pause(
+        TAB,
+        ResourceKind::Media,
+        "/lazy",
+        None,
+    );
     s.call("//other.org/count").saw("send /poll, send /lazy, send //other.org/count");
     s.verb(1, VerbEvent::ScriptReturned).wait(1100).call("/later").saw("send /later");
 }
@@ -108,9 +118,12 @@ fn a_verb_awaits_calls_and_code_but_not_pictures_or_an_unread_body() {
     let mut s = acting();
     let responded =
         |id: &str| NetworkEvent::Responded { id: id.into(), is_cached: false, multiplexed: None };
-    for (kind, path) in
-        [(Kind::Fetch, "/f"), (Kind::Code, "/c"), (Kind::Media, "/m"), (Kind::Beacon, "/b")]
-    {
+    for (kind, path) in [
+        (ResourceKind::Fetch, "/f"),
+        (ResourceKind::Code, "/c"),
+        (ResourceKind::Media, "/m"),
+        (ResourceKind::Beacon, "/b"),
+    ] {
         s.report(kind, path, Author::Page).network(responded(path));
     }
     assert_eq!(s.active(1).awaited.keys().collect::<Vec<_>>(), ["/c"]);

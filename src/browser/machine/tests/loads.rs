@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::browser::machine::scenario::{Scenario, TAB, url};
 use crate::browser::machine::{
-    Dialog, Event, GateEvent, Kind, NetworkEvent, PageEvent, Phase, Readiness, VerbEvent,
+    Dialog, Event, GateEvent, NetworkEvent, PageEvent, Phase, Readiness, ResourceKind, VerbEvent,
 };
 use crate::failure::Failure;
 
@@ -20,7 +20,7 @@ fn a_load_goes_through_its_phases() {
     assert!(matches!(s.tab().phase, Phase::Queued { is_held: true, .. }));
     s.let_one_through().saw("send /a").answer("/a", 302).saw("");
     assert!(matches!(s.tab().phase, Phase::Redirected(_)));
-    s.pause(TAB, Kind::Document, "/b", Some("/a")).saw("share /b, send /b");
+    s.pause(TAB, ResourceKind::Document, "/b", Some("/a")).saw("share /b, send /b");
     s.answer("/b", 200).saw("finish /b");
     assert!(matches!(s.tab().phase, Phase::Answered { .. }));
     s.page(TAB, PageEvent::Committed(TAB.into(), url("/b")));
@@ -129,6 +129,6 @@ fn a_question_is_cancelled_but_leaving_is_agreed_to() {
 #[test]
 fn a_verb_that_has_met_a_block_does_not_wait_for_the_pages_assets() {
     let mut s = Scenario::new();
-    s.verb(1, DRIVES).call("/a").answer("/a", 429).pause(TAB, Kind::Media, "/held", None);
+    s.verb(1, DRIVES).call("/a").answer("/a", 429).pause(TAB, ResourceKind::Media, "/held", None);
     assert!(s.active(1).is_blocked() && !s.active(1).clock.is_stopped());
 }

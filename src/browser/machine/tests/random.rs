@@ -3,9 +3,15 @@
 use std::collections::HashSet;
 
 use crate::browser::machine::scenario::{Scenario, TAB, url};
-use crate::browser::machine::{Author, Event, Kind, NetworkEvent, PageEvent, VerbEvent};
+use crate::browser::machine::{Author, Event, NetworkEvent, PageEvent, ResourceKind, VerbEvent};
 
-const KINDS: [Kind; 5] = [Kind::Document, Kind::Xhr, Kind::Xhr, Kind::Beacon, Kind::Media];
+const KINDS: [ResourceKind; 5] = [
+    ResourceKind::Document,
+    ResourceKind::Xhr,
+    ResourceKind::Xhr,
+    ResourceKind::Beacon,
+    ResourceKind::Media,
+];
 const AUTHORS: [Author; 4] = [Author::Eval, Author::Unknown, Author::Page, Author::Routine];
 
 #[test]

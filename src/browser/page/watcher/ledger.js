@@ -15,6 +15,11 @@ const FRAME = 150;
 // An answer that never comes is given up on.
 const ANSWER = 1000;
 
+// A page that shows nothing has yet to get its content, so longer timers are waited for.
+const BLANK_HORIZON = 2000;
+const isBlank = () =>
+  !document.querySelector('a, button, canvas, iframe, img, input, textarea, video') && !document.body?.innerText?.trim();
+
 function newLedger() {
   const pending = new Set();
   let notes = [];
@@ -58,7 +63,8 @@ function newLedger() {
   // Resolves once nothing is pending that costs at most `horizon`, or after `patience`.
   async function quiet(horizon, patience) {
     const end = now() + patience;
-    const isBusy = () => [...pending].some(work => work.cost <= horizon && !(work.needsDrawing && document.hidden));
+    const isAwaited = work => work.cost <= horizon || (work.cost <= BLANK_HORIZON && isBlank());
+    const isBusy = () => [...pending].some(work => isAwaited(work) && !(work.needsDrawing && document.hidden));
     for (let stepsBefore; (stepsBefore !== steps || isBusy()) && now() < end; ) {
       stepsBefore = steps;
       let timer;
