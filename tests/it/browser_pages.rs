@@ -369,3 +369,14 @@ fn a_blank_page_is_given_longer_for_its_content() {
     let server = Server::new(move |_| Reply::page(page));
     assert_eq!(User::of(&server).browse(&[&server.url("/")]).run().ok(), "Here\n");
 }
+
+#[test]
+fn a_shadow_root_that_comes_later_is_found() {
+    let page = "<div id=host></div><button onclick=\"host.attachShadow({mode: 'open'}).innerHTML = '<p>Late'\">Go";
+    let server = Server::new(move |_| Reply::page(page));
+    let steps = "text; click button; text p";
+    assert_eq!(
+        User::of(&server).browse(&[&server.url("/"), "--batch", steps]).run().ok(),
+        "Go\nLate\n"
+    );
+}

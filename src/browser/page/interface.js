@@ -22,5 +22,8 @@ return {
   aimed: () => aimedAt,
   frame: index => frames[index],
   document: () => document,
-  adoptRoot: root => void closedRoots.set(root.host, root),
+  adoptRoot(root) {
+    closedRoots.set(root.host, root);
+    hasNoRoots.holds = false;
+  },
 };

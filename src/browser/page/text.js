@@ -9,14 +9,11 @@ function text(target, rootsAreKnown) {
 
   // innerText stops at shadow roots and frames, so the way down to each is walked by hand.
   const onTheWay = new Set();
-  const scopes = [top];
-  for (const scope of scopes) {
+  const isPlain = scopesUnder(document).length === 1 && !document.querySelector('iframe, frame, slot');
+  for (const scope of isPlain ? [] : scopesUnder(top)) {
     const walker = document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT);
     for (let element = scope === top ? top : walker.nextNode(); element; element = walker.nextNode()) {
-      const name = element.localName;
-      const root = shadowOf(element);
-      if (root) scopes.push(root);
-      if (!root && name !== 'slot' && !isFrame(element)) continue;
+      if (!shadowOf(element) && element.localName !== 'slot' && !isFrame(element)) continue;
       for (let node = element; node && !onTheWay.has(node); node = node.parentNode ?? node.host) onTheWay.add(node);
     }
   }

@@ -35,8 +35,28 @@ function isWithin(node, ancestor) {
   return node === ancestor;
 }
 
+// Something that holds until nodes come or go. A new shadow root is no mutation, so the watcher tells of it.
+function untilChanged() {
+  const fact = { holds: false };
+  const forget = () => {
+    fact.holds = false;
+    changes.disconnect();
+  };
+  const changes = new MutationObserver(forget);
+  addEventListener('harnery-shadow-root', forget);
+  fact.note = () => {
+    fact.holds = true;
+    changes.observe(document, { subtree: true, childList: true });
+  };
+  return fact;
+}
+
+// Finding that out means a visit to every element, which is most of the cost of a verb on a large page.
+const hasNoRoots = untilChanged();
+
 // The document or element, and every shadow root below it.
 function scopesUnder(top) {
+  if (hasNoRoots.holds) return [top];
   const scopes = top.nodeType === Node.ELEMENT_NODE && shadowOf(top) ? [top, shadowOf(top)] : [top];
   for (const scope of scopes) {
     const walker = document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT);
@@ -45,6 +65,8 @@ function scopesUnder(top) {
       if (root) scopes.push(root);
     }
   }
+  // The parser adds shadow roots unannounced.
+  if (top === document && scopes.length === 1 && document.readyState !== 'loading') hasNoRoots.note();
   return scopes;
 }
 
@@ -70,20 +92,13 @@ function find(target) {
   return elements[0];
 }
 
+const isRendered = untilChanged();
+
 // Whether nodes have come or gone since the last call. If so, sections that Chromium skips while
 // they are off screen are made to render, since they would have no text, roles or names.
-let isChanged = true;
-const changes = new MutationObserver(() => {
-  isChanged = true;
-  changes.disconnect();
-});
-// A new shadow root is no mutation, so the watcher tells of it.
-addEventListener('harnery-shadow-root', () => (isChanged = true));
-
 function hasChanged() {
-  if (!isChanged) return false;
-  isChanged = false;
-  changes.observe(document, { subtree: true, childList: true });
+  if (isRendered.holds) return false;
+  isRendered.note();
   for (const element of [...document.getElementsByTagName('*')].filter(element => getComputedStyle(element).contentVisibility === 'auto')) {
     // An animation changes the style and leaves the DOM as it is.
     element.animate({ contentVisibility: ['visible', 'visible'] }, { fill: 'forwards' });

@@ -1,7 +1,7 @@
 // Notes what a page listens for, and what it does that a verb should know of.
 
 wrap(Element.prototype, 'attachShadow', (original, host, given) => {
-  if (given[0]?.mode === 'closed') dispatchEvent(new Event('harnery-shadow-root'));
+  (host.ownerDocument.defaultView ?? window).dispatchEvent(new Event('harnery-shadow-root'));
   return apply(original, host, given);
 });
 
