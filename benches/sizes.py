@@ -54,10 +54,10 @@ def suite(rig):
         for work in usual:
             report(work, usual[work], large[work])
     print()
-    heading("Work", "Usual", "Ten times", "", "")
+    heading("Work", "Usual", "Ten times")
     usual, large = (dict(housekeeping(rig, scale)) for scale in (1, 10))
     for work in usual:
-        report(work, usual[work], large[work])
+        row(work, ms(usual[work]["own"]), ms(large[work]["own"]))
 
 
 def commands(rig, path):
