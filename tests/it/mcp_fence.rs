@@ -112,7 +112,7 @@ fn allow_admits_its_sites_even_local_ones_and_no_others() {
     for host in ["www.example.com", "localhost", "wiki.internal"] {
         let url = server.url_on(host, "/");
         agent.read(&url).ok();
-        agent.steps(&format!("goto {url}")).ok();
+        agent.steps(&format!("open {url}")).ok();
         assert_eq!(server.arrivals_at(host).len(), 2);
     }
 }

@@ -153,8 +153,30 @@ fn a_script_keeps_the_gap_however_it_disguises_its_requests() {
         agent.steps(&format!("eval (() => {{ {add}; {urls} {way} }})()")).ok();
         server.await_arrivals(before + 3);
     }
+    // Nor from a later step, nor from the getter of a script that seems only to look.
+    let burst = "[1, 2, 3].forEach(n => document.body.append(Object.assign(new Image(), {src: n, loading: 'lazy'})))";
+    for steps in [
+        format!("reload; eval void (onkeydown = () => {burst}); press a"),
+        format!("reload; eval ({{ get a() {{ {} }} }})", burst.replace("src: n", "src: -n")),
+    ] {
+        let before = server.arrivals().len();
+        assert!(agent.steps(&steps).ok().contains("until `reload`"));
+        server.await_arrivals(before + 4);
+    }
     assert_apart(&server.arrivals(), ms(300));
-    assert_eq!(agent.steps("eval typeof SharedWorker").ok(), "undefined");
+    agent.steps("reload; wait --time 500ms").ok();
+    let looks =
+        "eval typeof SharedWorker; eval [...document.querySelectorAll('body')]; eval ({a: 1})";
+    assert_eq!(agent.steps(looks).ok(), "undefined\n[\"<body></body>\"]\n{\"a\":1}");
+
+    let before = server.arrivals().len();
+    let styles = "[1, 2, 3].map(n => `<p style=background:url(/in-popup${n})>x`)";
+    let popup = format!(
+        "const tab = open('/popup'); tab.onload = () => (tab.document.body.innerHTML = {styles})"
+    );
+    agent.steps(&format!("eval (() => {{ {popup} }})()")).ok();
+    server.await_arrivals(before + 4);
+    assert_apart(&server.arrivals(), ms(300));
 }
 
 #[test]

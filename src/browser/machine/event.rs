@@ -115,7 +115,7 @@ pub enum VerbEvent {
     HandsOver,
     /// Until its tab gets another document, stacks lead through timers and promises.
     TracesCalls,
-    /// From now on, the document's requests are its script's unless another verb has led to them.
+    /// From now on, all the document's requests count as its script's.
     DistrustsScript,
     RunsScript,
     ScriptReturned,

@@ -12,6 +12,14 @@ impl Machine {
         tab.is_traced && script.is_some_and(|script| script.covers(self.now))
     }
 
+    /// Marks the tab, and any that its script can reach.
+    pub(super) fn distrust_script(&mut self, id: &str) {
+        let is_linked = self.tab(id).is_some_and(|tab| tab.is_linked);
+        for tab in self.tabs.iter_mut().filter(|tab| tab.id == id || (is_linked && tab.is_linked)) {
+            (tab.is_script_distrusted, tab.has_script) = (true, true);
+        }
+    }
+
     pub(super) fn is_of_cancelled_script(&self, request: &Request) -> bool {
         let tab = self.tab_of_frame(&request.frame).filter(|tab| tab.is_script_cancelled);
         let author =
@@ -22,9 +30,7 @@ impl Machine {
     /// A stack doesn't always lead to its script, so a load or a call of the tab's own site is taken
     /// for the script's where that is likely. An asset never is, since a page may have hundreds.
     pub(super) fn is_scripts_doing(&self, tab: &Tab, start: &RequestStart) -> bool {
-        let is_other_verbs =
-            self.verb_in(&tab.id).is_some_and(|it| it.drives && it.script.is_none());
-        if tab.is_script_distrusted && !is_other_verbs {
+        if tab.is_script_distrusted {
             return true;
         }
         let is_suspect = tab.is_traced

@@ -79,6 +79,8 @@ pub struct Tab {
     pub(super) is_traced: bool,
     /// Whether that script is an agent's, which could disguise its requests as the page's.
     pub(super) is_script_distrusted: bool,
+    /// Whether it is a popup or has opened one, so that another tab's script can work in it.
+    pub(super) is_linked: bool,
     /// Whether its verb gave up. Its timers live on, but what they ask for is never sent.
     pub(super) is_script_cancelled: bool,
     /// A script that has opened a tab can work in any document that it gets.
@@ -134,6 +136,7 @@ impl Tab {
             has_script: false,
             is_traced: false,
             is_script_distrusted: false,
+            is_linked: false,
             is_script_cancelled: false,
             is_scripts_popup: false,
             is_from_eval: HashMap::new(),
@@ -198,8 +201,9 @@ impl Tab {
     pub(super) fn commit(&mut self, url: Url, now: Instant) -> Instant {
         self.place = Location { commits: self.place.commits + 1, url };
         self.site = Site::of(&self.live_url());
-        (self.has_script, self.is_traced) = (self.is_scripts_popup, false);
-        (self.is_script_distrusted, self.is_script_cancelled) = (false, false);
+        self.is_script_distrusted &= self.is_linked;
+        self.has_script = self.is_scripts_popup || self.is_script_distrusted;
+        (self.is_traced, self.is_script_cancelled) = (false, false);
         self.owes_turn_until = None;
         self.is_from_eval.clear();
         if self.readiness != Readiness::Complete {

@@ -17,9 +17,14 @@ impl Machine {
         let mut tab = Tab::new(id.clone(), session, self.tabs_opened);
         let (now, opener) = (self.now, opener.and_then(|opener| self.tab_of_frame(&opener)));
         tab.is_scripts_popup = opener.is_some_and(|opener| self.is_script_at_work(opener));
-        tab.has_script = tab.is_scripts_popup;
+        tab.is_linked = opener.is_some();
+        tab.is_script_distrusted = opener.is_some_and(|opener| opener.is_script_distrusted);
+        tab.has_script = tab.is_scripts_popup || tab.is_script_distrusted;
         // A popup is the action's result only if its own tab stays put. Otherwise it is an advert.
         let opener = opener.map(|opener| (opener.id.clone(), !opener.is_leaving()));
+        if let Some(opener) = opener.as_ref().and_then(|(opener, _)| self.tab_mut(opener)) {
+            opener.is_linked = true;
+        }
         if let Some((opener, stays_put)) = opener
             && let Some(verb) = self.action_in(&opener)
         {

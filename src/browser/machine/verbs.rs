@@ -39,10 +39,14 @@ impl Machine {
                 // What the page did during the wait for a turn is not the action's doing.
                 (verb.loads, verb.response, verb.download, verb.trouble) = (0, None, None, None);
                 verb.awaited.clear();
+                if self.tab(&tab?)?.is_script_distrusted {
+                    // What it leads to takes turns, so it has to wait for them as a script does.
+                    self.verb_mut(id)?.script = Some(Script::Returned(now));
+                }
             }
             VerbEvent::HandsOver => (verb.dialogs, verb.trouble) = (Dialogs::LeaveToPerson, None),
             VerbEvent::TracesCalls => self.tab_mut(&tab?)?.is_traced = true,
-            VerbEvent::DistrustsScript => self.tab_mut(&tab?)?.is_script_distrusted = true,
+            VerbEvent::DistrustsScript => self.distrust_script(&tab?),
             VerbEvent::RunsScript => {
                 verb.script = Some(Script::Running);
                 let tab = self.tab_mut(&tab?)?;

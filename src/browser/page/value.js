@@ -1,6 +1,5 @@
 // Turns the object that a script gave into data. It runs in the page's own world.
-async function () {
-  const value = await this;
+value => {
   const plain = (_, item) => {
     if (item instanceof Node) return item.outerHTML ?? item.textContent;
     if (item instanceof Set || item instanceof NodeList || item instanceof HTMLCollection) return [...item];

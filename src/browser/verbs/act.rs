@@ -27,6 +27,12 @@ impl Run<'_> {
         {
             return Ok(());
         }
+        // An agent's script costs its page more than a turn, so this is worth trying even if one is free.
+        if let (Action::Eval(script), true) = (action, self.driver.options.is_for_agent())
+            && self.eval_if_harmless(script)?
+        {
+            return self.describe_if_moved();
+        }
         let frame = self.foreign_frame(action)?;
         if !self.take_turns(action, frame.as_ref().map(|frame| &frame.url))? {
             return self.describe_if_moved();

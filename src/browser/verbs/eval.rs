@@ -13,6 +13,26 @@ use crate::browser::machine::VerbEvent;
 const HARMLESS_MS: u32 = 200;
 /// Through how many timers and promises a call is traced back to the script.
 const TRACED_STEPS: u32 = 16;
+const AS_DATA: &str = include_str!("../page/value.js");
+
+/// Gives the object's value as data, once any promise has settled.
+fn data_of(object: &str) -> Call {
+    call_on(object, format!("async function () {{ return ({AS_DATA})(await this) }}"))
+}
+
+/// The same, unless that would change anything, as a getter or a promise's callbacks could.
+fn data_of_if_harmless(object: &str) -> Call {
+    let body = format!("if (this.then) throw new EvalError(); return ({AS_DATA})(this)");
+    let mut call = call_on(object, format!("function () {{ {body} }}"));
+    call.params["throwOnSideEffect"] = true.into();
+    call
+}
+
+fn call_on(object: &str, function: String) -> Call {
+    cdp!(Runtime::CallFunctionOn {
+        "functionDeclaration": function, "objectId": object, "awaitPromise": true, "returnByValue": true,
+    })
+}
 
 fn evaluate(script: &str) -> Call {
     cdp!(Runtime::Evaluate {
@@ -37,6 +57,8 @@ impl Run<'_> {
         }
         if self.driver.options.is_for_agent() {
             self.tell(VerbEvent::DistrustsScript);
+            self.caller
+                .note("after this script each request of the page takes a turn, until `reload`; if it has popups, `open` a new tab");
         }
         self.tell(VerbEvent::RunsScript);
         let done =
@@ -53,7 +75,11 @@ impl Run<'_> {
         let (session, mut call) = (self.session()?, evaluate(script));
         call.params["throwOnSideEffect"] = true.into();
         call.params["timeout"] = HARMLESS_MS.into();
-        let result: Option<Evaluated> = self.try_call(&session, call)?;
+        let mut result: Option<Evaluated> = self.try_call(&session, call)?;
+        let object = result.as_ref().and_then(Evaluated::returned_object);
+        if let Some(object) = object.filter(|_| self.driver.options.is_for_agent()) {
+            result = self.try_call(&session, data_of_if_harmless(object))?;
+        }
         let Some(result) = result.filter(|result| !result.threw("EvalError")) else {
             return Ok(false);
         };
@@ -68,13 +94,8 @@ impl Run<'_> {
         let mut remote = result.map(Evaluated::returned).transpose()?;
         // The console leaves a promise unawaited, and an object as a handle.
         if let Some(object) = remote.as_mut().and_then(|remote| remote.object_id.take()) {
-            let unwrap = cdp!(Runtime::CallFunctionOn {
-                "functionDeclaration": include_str!("../page/value.js"),
-                "objectId": object,
-                "awaitPromise": true,
-                "returnByValue": true,
-            });
-            remote = self.try_call(session, unwrap)?.map(Evaluated::returned).transpose()?;
+            remote =
+                self.try_call(session, data_of(&object))?.map(Evaluated::returned).transpose()?;
         }
         self.page.value =
             remote.and_then(|it| it.value.or(it.unserializable_value.map(Value::from)));

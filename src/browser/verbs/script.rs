@@ -32,6 +32,10 @@ impl Evaluated {
         self.exception_details.as_ref().is_some_and(|it| it["exception"]["className"] == class)
     }
 
+    pub fn returned_object(&self) -> Option<&str> {
+        self.result.object_id.as_deref().filter(|_| self.exception_details.is_none())
+    }
+
     /// The result, or what was thrown as an error.
     pub fn returned(self) -> Result<Remote> {
         let Some(details) = self.exception_details else { return Ok(self.result) };
