@@ -40,7 +40,7 @@ enum Update {
 
 pub struct ToolCall {
     began: Instant,
-    news: Sender<Update>,
+    updates: Sender<Update>,
     stop: Mutex<Stop>,
 }
 
@@ -54,16 +54,17 @@ struct Stop {
 /// The side of a call that faces the client.
 pub struct Watcher {
     call: Arc<ToolCall>,
-    news: Receiver<Update>,
+    updates: Receiver<Update>,
     progress_token: Option<Value>,
     last_progress: Option<Instant>,
 }
 
 impl ToolCall {
     pub(super) fn begin(progress_token: Option<Value>) -> (Arc<Self>, Watcher) {
-        let (sender, news) = mpsc::channel();
-        let call = Arc::new(Self { began: Instant::now(), news: sender, stop: Mutex::default() });
-        (Arc::clone(&call), Watcher { call, news, progress_token, last_progress: None })
+        let (sender, updates) = mpsc::channel();
+        let call =
+            Arc::new(Self { began: Instant::now(), updates: sender, stop: Mutex::default() });
+        (Arc::clone(&call), Watcher { call, updates, progress_token, last_progress: None })
     }
 
     /// An error once nothing more may be started.
@@ -108,9 +109,9 @@ impl ToolCall {
         interrupt.into_iter().for_each(|interrupt| interrupt());
     }
 
-    fn tell(&self, news: Update) {
+    fn tell(&self, update: Update) {
         // After the answer nobody listens.
-        let _ = self.news.send(news);
+        let _ = self.updates.send(update);
     }
 }
 
@@ -143,7 +144,7 @@ impl Watcher {
         until: Duration,
     ) -> Option<Result<(), Failure>> {
         loop {
-            match self.news.recv_timeout(until.checked_sub(self.call.began.elapsed())?).ok()? {
+            match self.updates.recv_timeout(until.checked_sub(self.call.began.elapsed())?).ok()? {
                 Update::Waiting(remaining, why) => self.on_wait(remaining, &why),
                 Update::Content(more) => content.push(more),
                 Update::Ended(outcome) => return Some(outcome),

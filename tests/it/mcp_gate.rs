@@ -153,10 +153,15 @@ fn a_script_keeps_the_gap_however_it_disguises_its_requests() {
         agent.steps(&format!("eval (() => {{ {add}; {urls} {way} }})()")).ok();
         server.await_arrivals(before + 3);
     }
-    // Nor from a later step, nor from the getter of a script that seems only to look.
+    // Nor from a later step, nor from a script that seems only to look.
     let burst = "[1, 2, 3].forEach(n => document.body.append(Object.assign(new Image(), {src: n, loading: 'lazy'})))";
     for steps in [
         format!("reload; eval void (onkeydown = () => {burst}); press a"),
+        format!("reload; eval await 0, {}", burst.replace("src: n", "src: 10 * n")),
+        format!(
+            "reload; eval void (async () => {{ await 0; {} }})()",
+            burst.replace("src: n", "src: 100 * n")
+        ),
         format!("reload; eval ({{ get a() {{ {} }} }})", burst.replace("src: n", "src: -n")),
     ] {
         let before = server.arrivals().len();
@@ -195,7 +200,7 @@ fn a_cancelled_script_sends_nothing_more() {
     server.await_arrivals(2);
     eventually("it is answered", || user.harnery(&["pace", "log"]).run().ok().contains("/first"));
     agent.cancel(id);
-    agent.steps("click p; wait --text Ended").ok();
+    assert!(agent.steps("eval 1; click p; wait --text Ended").ok().contains("was cancelled"));
     assert_eq!(server.paths(), ["/", "/first"]);
 }
 

@@ -31,7 +31,7 @@ impl Machine {
                 None if self.now < paused + IDENTIFICATION => {
                     self.unidentified.push((request, paused))
                 }
-                Some(_) if is_cancelled => self.commands.push(Command::Abort(request.id)),
+                Some(_) if is_cancelled => self.refuse_cancelled(request),
                 takes_turn => {
                     let may_be_page =
                         request.kind == ResourceKind::Document || request.kind.is_call_or_beacon();

@@ -1,5 +1,6 @@
 //! Which of a page's requests are the doing of a script that was given to `eval`.
 
+use super::command::Command;
 use super::request::{Author, Request, RequestStart, ResourceKind};
 use super::state::Machine;
 use super::tab::Tab;
@@ -25,6 +26,16 @@ impl Machine {
         let author =
             tab.zip(request.network_id.as_ref()).and_then(|(tab, id)| tab.is_from_eval.get(id));
         author == Some(&true)
+    }
+
+    pub(super) fn refuse_cancelled(&mut self, request: Request) {
+        let tab = self.tab_of_frame(&request.frame).map(|tab| tab.id.clone());
+        if let Some(verb) = tab.and_then(|tab| self.verb_in_mut(&tab)) {
+            verb.note(
+                "a request was not sent, since a script was cancelled; `reload` ends that".into(),
+            );
+        }
+        self.commands.push(Command::Abort(request.id));
     }
 
     /// A stack doesn't always lead to its script, so a load or a call of the tab's own site is taken

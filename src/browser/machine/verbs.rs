@@ -50,7 +50,9 @@ impl Machine {
             VerbEvent::RunsScript => {
                 verb.script = Some(Script::Running);
                 let tab = self.tab_mut(&tab?)?;
-                (tab.has_script, tab.is_script_cancelled) = (true, false);
+                tab.has_script = true;
+                // The new script can't be told from the old, which in an agent's page stays cancelled.
+                tab.is_script_cancelled &= tab.is_script_distrusted;
             }
             VerbEvent::ScriptReturned => verb.script = Some(Script::Returned(now)),
             VerbEvent::Navigates => {
