@@ -171,6 +171,13 @@ fn an_empty_server_learns_the_live_deadlines_and_not_the_forgotten_ones() {
 
 #[test]
 fn without_its_server_a_machine_reads_on_and_keeps_what_it_has_seen() {
+    // While it dies it resets connections, which is another fault with a warning of its own.
+    fn kill(redis: &Redis) {
+        redis.process.signal(Signal::KILL);
+        eventually("it is dead", || {
+            std::net::TcpStream::connect(("127.0.0.1", redis.port)).is_err()
+        });
+    }
     type Fault = (fn(&Redis), fn(&Redis));
     let faults: [Fault; 4] = [
         (|redis| redis.process.signal(Signal::STOP), |redis| redis.process.signal(Signal::CONT)),
@@ -179,7 +186,7 @@ fn without_its_server_a_machine_reads_on_and_keeps_what_it_has_seen() {
             |redis| redis.ask("ACL SETUSER gate resetpass >other"),
             |redis| redis.ask("ACL SETUSER gate >hunter2"),
         ),
-        (|redis| redis.process.signal(Signal::KILL), |_| ()),
+        (kill, |_| ()),
     ];
     for (number, (inflict, mend)) in faults.into_iter().enumerate() {
         let (server, redis) = (site(), Redis::new());
