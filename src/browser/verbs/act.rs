@@ -28,7 +28,8 @@ impl Run<'_> {
             return Ok(());
         }
         // An agent's script costs its page more than a turn, so this is worth trying even if one is free.
-        if let (Action::Eval(script), true) = (action, self.driver.options.is_for_agent())
+        if let Action::Eval(script) = action
+            && self.driver.options.is_for_agent()
             && self.eval_if_harmless(script)?
         {
             return self.describe_if_moved();
@@ -93,7 +94,11 @@ impl Run<'_> {
                     continue;
                 }
                 match (action, action.target()) {
-                    (Action::Eval(script), _) if self.eval_if_harmless(script)? => {
+                    // An agent's script has been tried already.
+                    (Action::Eval(script), _)
+                        if !self.driver.options.is_for_agent()
+                            && self.eval_if_harmless(script)? =>
+                    {
                         return Ok(false);
                     }
                     // A bad target is refused before the wait rather than after it.
