@@ -6,9 +6,7 @@ use anyhow::{Context, Result};
 
 use super::step::{self, Output, Step};
 use super::{browser_options, options, step_io};
-use crate::browser::{
-    Action, Browser, Caller, Condition, Navigation, Settings, Target, Verb, View,
-};
+use crate::browser::{Action, Browser, Caller, Condition, Navigation, Target, Verb, View};
 use crate::cli::Args;
 use crate::cli::flags::*;
 use crate::failure::Exit;
@@ -28,12 +26,7 @@ struct Plan {
 pub fn run(args: &Args, printer: &Printer) -> Result<Exit> {
     let url = args.parse_operand(step::page_url)?;
     let plan = Plan::of(args, &url)?;
-    let mut settings = Settings { implies_snapshots: true, ..browser_options::settings(args)? };
-    if args.has(&LOGIN) {
-        settings.policy = settings.policy.for_person();
-    }
-    // The command is the browser's whole life, so its flags hold between its steps too.
-    settings.lasting_policy = settings.policy.clone();
+    let settings = browser_options::owners_settings(args)?;
     let console = &printer.console;
     if let Some(refusal) = settings.refusal_of(&url) {
         return printer.print(refusal);

@@ -58,6 +58,20 @@ fn executable() -> Result<PathBuf> {
     }
 }
 
+/// For a command that is its browser's whole life, so that its flags hold between its steps too.
+pub fn owners_settings(args: &Args) -> Result<Settings> {
+    let (home, policy) = (Home::from_env()?, options::policy(args)?);
+    let policy = if args.has(&LOGIN) { policy.for_person() } else { policy };
+    Ok(Settings {
+        home,
+        lasting_policy: policy.clone(),
+        policy,
+        timeout: options::timeout(args)?,
+        implies_snapshots: true,
+    })
+}
+
+/// For one verb of a session.
 pub fn settings(args: &Args) -> Result<Settings> {
     Ok(Settings {
         home: Home::from_env()?,

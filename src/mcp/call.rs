@@ -28,7 +28,7 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 #[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
 pub enum Content {
     Text { text: String },
-    Image { data: String, mime_type: &'static str },
+    Image { data: String, mime_type: String },
 }
 
 enum Update {

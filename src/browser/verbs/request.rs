@@ -152,6 +152,17 @@ pub enum Format {
     Webp,
 }
 
+impl Format {
+    /// As Chromium and media types spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Png => "png",
+            Self::Jpeg => "jpeg",
+            Self::Webp => "webp",
+        }
+    }
+}
+
 impl Picture {
     pub fn for_file(file: &Path, full_page: bool) -> Self {
         let format = match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::request::{Format, Picture};
+use super::request::Picture;
 use super::run::Run;
 use crate::browser::chromium::cdp;
 
@@ -22,11 +22,7 @@ impl Run<'_> {
     pub fn screenshot(&mut self, picture: Picture) -> Result<()> {
         let session = self.session()?;
         self.bring_forward();
-        let format = match picture.format {
-            Format::Png => "png",
-            Format::Jpeg => "jpeg",
-            Format::Webp => "webp",
-        };
+        let format = picture.format.name();
         let mut capture = cdp!(Page::CaptureScreenshot {
             "format": format, "captureBeyondViewport": picture.full_page, "optimizeForSpeed": true,
         });

@@ -10,8 +10,6 @@ use url::Url;
 use super::answer;
 use super::call_queue::{CallQueue, RECHECK};
 use crate::browser::{Browser, Caller, Notice, Options, Settings, Verb};
-use crate::cli::Args;
-use crate::cmd::browser_options;
 use crate::mcp::ToolCall;
 use crate::pace::{Event, Site};
 use crate::page::Page;
@@ -20,13 +18,6 @@ use crate::sync::Guarded;
 /// How many pages `read` renders at once. A tab in the background draws nothing, so each has a browser.
 const READERS: usize = 4;
 const MOST_NOTES: usize = 20;
-
-/// The settings are read for each call, so a change to their file holds without a restart.
-pub fn settings(args: &Args) -> Result<Settings> {
-    let settings = browser_options::settings(args)?;
-    // The server is the browser's whole life, so its flags and its fence hold between calls too.
-    Ok(Settings { lasting_policy: settings.policy.clone(), implies_snapshots: true, ..settings })
-}
 
 #[derive(Default)]
 pub struct LazyBrowser(Mutex<Option<Arc<Browser>>>);

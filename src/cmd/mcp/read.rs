@@ -10,7 +10,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::answer::{self, USUAL_CHARS};
-use super::browsers::{self, Readers};
+use super::browsers::Readers;
 use crate::browser::{Navigation, Options, Verb, View};
 use crate::cli::Args;
 use crate::cmd::{browser_options, curl_flags, fetch_output, fetcher};
@@ -121,7 +121,7 @@ impl ReadTool {
     }
 
     fn browse(&self, url: &Url, main_only: bool, call: &Arc<ToolCall>) -> Result<Page> {
-        let settings = browsers::settings(&self.args)?;
+        let settings = browser_options::owners_settings(&self.args)?;
         if let Some(refusal) = settings.refusal_of(url) {
             return Ok(refusal);
         }

@@ -10,7 +10,7 @@ use super::answer::{self, USUAL_CHARS};
 use super::browsers::{self, LazyBrowser};
 use super::call_queue::{CallQueue, QueuedCall};
 use super::files::Folder;
-use crate::browser::{Action, Browser, Format, Navigation, Settings, Verb};
+use crate::browser::{Action, Browser, Navigation, Settings, Verb};
 use crate::cli::{Args, flags};
 use crate::cmd::browser_options;
 use crate::cmd::step::{self, Step};
@@ -50,7 +50,7 @@ impl BrowserTool {
 
     pub fn run(&self, place: QueuedCall, asked: Arguments, call: &Arc<ToolCall>) -> Result<()> {
         let steps = step::batch(&asked.steps, |words| self.parse(words)).map_err(Failure::usage)?;
-        let (settings, count) = (browsers::settings(&self.args)?, steps.len());
+        let (settings, count) = (browser_options::owners_settings(&self.args)?, steps.len());
         ensure!(count > 0, "there are no steps");
         place.wait(Duration::ZERO, call)?;
         for (number, step) in (1..).zip(steps) {
@@ -116,11 +116,7 @@ impl BrowserTool {
             call.say(format!("saved {}", destination.fill_from(&download)?.display()));
         }
         if let (Verb::Screenshot(picture), Some(data)) = (&verb, page.picture.take()) {
-            let mime_type = match picture.format {
-                Format::Png => "image/png",
-                Format::Jpeg => "image/jpeg",
-                Format::Webp => "image/webp",
-            };
+            let mime_type = format!("image/{}", picture.format.name());
             call.add(Content::Image { data, mime_type });
             if output.file.as_ref().is_some_and(|file| file.as_os_str() != UNNAMED) {
                 answer::note(call, "the picture is in this answer, and no file was written");
