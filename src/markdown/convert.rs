@@ -5,6 +5,7 @@ use url::Url;
 
 use super::addresses::Addresses;
 use super::document::Block;
+use super::dom::DomNode;
 use super::main_content::{PageKind, main_content};
 use super::page::{PageTree, ROOT};
 use super::parse::parse;
@@ -23,18 +24,17 @@ pub enum Scope {
 /// past a limit.
 pub fn from_html(html: &str, base: &Url, scope: Scope) -> Result<String> {
     let dom = parse(html)?;
-    let page = PageTree::new(&dom);
     let mut addresses = Addresses::new(&dom, base);
     let blocks = match scope {
-        Scope::Whole => read(&page, &mut addresses),
-        Scope::Main => read_main(&page, PageKind::of(&dom), &mut addresses),
+        Scope::Whole => read(&PageTree::new(&dom), &mut addresses),
+        Scope::Main => read_main(&dom, &mut addresses),
     };
     addresses.check()?;
     Ok(write(&blocks))
 }
 
-fn read_main(whole: &PageTree, kind: PageKind, addresses: &mut Addresses) -> Vec<Block> {
-    let main = main_content(whole, kind);
+fn read_main(dom: &[DomNode], addresses: &mut Addresses) -> Vec<Block> {
+    let main = main_content(PageTree::new(dom), PageKind::of(dom));
     let blocks = if main.has_text(ROOT) { read(&main, addresses) } else { Vec::new() };
-    if blocks.is_empty() { read(whole, addresses) } else { blocks }
+    if blocks.is_empty() { read(&PageTree::new(dom), addresses) } else { blocks }
 }

@@ -120,7 +120,7 @@ impl TreeSink for DomBuilder {
         let sizes = attributes.iter().map(|it| 1 + it.value.len() / ATTRIBUTE_BYTES_PER_NODE);
         self.attributes.set(self.attributes.get() + sizes.sum::<usize>());
         attributes.truncate(MAX_ATTRIBUTES);
-        self.create(NodeContent::Element(Element { name, attributes }))
+        self.create(NodeContent::Element(Element::new(name, attributes)))
     }
 
     fn create_comment(&self, _: StrTendril) -> DomId {

@@ -1,19 +1,34 @@
 //! An HTML element, and what its name and attributes say of how it is shown.
 
-use html5ever::{Attribute, QualName};
+use html5ever::{Attribute, QualName, local_name};
 
 use super::limits::MAX_CLASS_BYTES;
 
 pub struct Element {
     pub name: QualName,
-    pub attributes: Vec<Attribute>,
+    attributes: Vec<Attribute>,
+    // Each pass over a page asks these of every element.
+    has_style: bool,
+    is_block: bool,
+    is_link: bool,
 }
 
 impl Element {
+    pub fn new(name: QualName, attributes: Vec<Attribute>) -> Self {
+        let has = |wanted| attributes.iter().any(|it| it.name.local == wanted);
+        let has_style = has(local_name!("style"));
+        let is_link = name.local == local_name!("a") && has(local_name!("href"));
+        let mut element = Self { name, attributes, has_style, is_block: false, is_link };
+        element.is_block =
+            is_block_tag(element.tag()) || element.is_styled("display", &["block", "flex", "grid"]);
+        element
+    }
+
     pub fn tag(&self) -> &str {
         &self.name.local
     }
 
+    #[inline]
     pub fn get(&self, name: &str) -> Option<&str> {
         attribute(&self.attributes, name)
     }
@@ -34,7 +49,7 @@ impl Element {
 
     /// Whether the `style` attribute gives a property a value that starts with one of these.
     pub fn is_styled(&self, property: &str, values: &[&str]) -> bool {
-        let Some(style) = self.get("style") else { return false };
+        let Some(style) = self.has_style.then(|| self.get("style")).flatten() else { return false };
         let mut declarations = style.rsplit(';').filter_map(|text| text.split_once(':'));
         let found = declarations.find(|(name, _)| name.trim().eq_ignore_ascii_case(property));
         found.is_some_and(|(_, value)| {
@@ -51,7 +66,7 @@ impl Element {
     }
 
     pub fn is_link(&self) -> bool {
-        self.tag() == "a" && self.has("href")
+        self.is_link
     }
 
     pub fn is_main(&self) -> bool {
@@ -63,7 +78,7 @@ impl Element {
     }
 
     pub fn is_block(&self) -> bool {
-        is_block_tag(self.tag()) || self.is_styled("display", &["block", "flex", "grid"])
+        self.is_block
     }
 
     pub fn is_hidden(&self) -> bool {
@@ -83,6 +98,7 @@ impl Element {
     }
 }
 
+#[inline]
 pub fn attribute<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a str> {
     attributes.iter().find(|attribute| &*attribute.name.local == name).map(|found| &*found.value)
 }

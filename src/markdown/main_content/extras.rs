@@ -21,7 +21,7 @@ const ANNOUNCEMENTS: &[&str] = &[
     "table of contents", "trending", "up next", "you may also", "you might also",
 ];
 
-pub fn without_comments<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
+pub fn without_comments<'a>(page: &Measured<'a>) -> PageTree<'a> {
     let comments = page.find(|id, element| {
         element.is_block()
             && Name::of(page, id).has_any(&["comment", "comments", "reviews"])
@@ -41,7 +41,7 @@ pub fn without_comments<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
 }
 
 /// Boxes that open with a heading such as "Related articles".
-pub fn without_announced<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
+pub fn without_announced<'a>(page: &Measured<'a>) -> PageTree<'a> {
     page.without(&page.find(|id, element| {
         let amount = page.amount(id);
         // Without any link, it is a chapter that happens to have such a heading.
@@ -71,7 +71,7 @@ fn is_announced(page: &Measured, id: NodeId) -> Option<bool> {
 }
 
 /// Boxes that are mostly links, unless the page is a listing.
-pub fn without_link_lists<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
+pub fn without_link_lists<'a>(page: &Measured<'a>) -> PageTree<'a> {
     let lists = page.find(|id, element| {
         let amount = page.amount(id);
         matches!(element.tag(), "div" | "section")
@@ -87,7 +87,7 @@ pub fn without_link_lists<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
 }
 
 /// A page often has a part twice, for wide and narrow screens, and its style sheet shows one.
-pub fn without_repeats<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
+pub fn without_repeats<'a>(page: &Measured<'a>) -> PageTree<'a> {
     // A manual says the same of several things on purpose.
     if page.holds(ROOT, &["pre"]) {
         return page.without(&[]);

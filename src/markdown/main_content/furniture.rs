@@ -35,7 +35,7 @@ const NOTES: &[&str] =
     &["admonition", "callout", "caution", "danger", "footnote", "note", "quote", "tip", "warning"];
 
 /// By tag and role, which are seldom wrong, unless a tag was left open around the whole page.
-pub fn without_declared<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
+pub fn without_declared<'a>(page: &Measured<'a>) -> PageTree<'a> {
     page.without(&page.find(|id, element| {
         let is_declared = match element.tag() {
             "nav" | "footer" | "dialog" | "select" | "textarea" => true,
@@ -54,7 +54,7 @@ pub fn without_declared<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
 
 /// By class and id. A wrapper is often named for what it makes room for, as in `content-sidebar`,
 /// so a name counts only on a lesser part of the page.
-pub fn without_named<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
+pub fn without_named<'a>(page: &Measured<'a>) -> PageTree<'a> {
     // One header or byline is the page's. Many are those of a thread's posts or a listing's items.
     let bylines =
         page.find(|id, it| it.tag() == "header" || Name::of(page, id).has_any(&["byline", "meta"]));

@@ -39,16 +39,16 @@ impl Amount {
 }
 
 /// A page with the amount of text in each node.
-pub struct Measured<'p, 'a> {
-    page: &'p PageTree<'a>,
+pub struct Measured<'a> {
+    page: PageTree<'a>,
     amounts: Vec<Amount>,
     /// The first `h1` that has text.
     pub title: Option<NodeId>,
     pub kind: PageKind,
 }
 
-impl<'p, 'a> Measured<'p, 'a> {
-    pub fn new(page: &'p PageTree<'a>, kind: PageKind) -> Self {
+impl<'a> Measured<'a> {
+    pub fn new(page: PageTree<'a>, kind: PageKind) -> Self {
         let nodes = page.subtree(ROOT);
         let mut amounts = vec![Amount::default(); nodes.len()];
         // Each node's paragraph, which is the nearest block, and whether it is in a link.
@@ -77,6 +77,10 @@ impl<'p, 'a> Measured<'p, 'a> {
         }
         let title = nodes.into_iter().find(|&id| page.tag(id) == "h1" && amounts[id].all() > 0.0);
         Self { page, amounts, title, kind }
+    }
+
+    pub fn into_tree(self) -> PageTree<'a> {
+        self.page
     }
 
     pub fn amount(&self, id: NodeId) -> Amount {
@@ -157,10 +161,10 @@ impl<'p, 'a> Measured<'p, 'a> {
     }
 }
 
-impl<'a> Deref for Measured<'_, 'a> {
+impl<'a> Deref for Measured<'a> {
     type Target = PageTree<'a>;
 
     fn deref(&self) -> &PageTree<'a> {
-        self.page
+        &self.page
     }
 }

@@ -5,7 +5,7 @@ use super::super::page::{NodeId, PageTree, ROOT};
 use super::hints::PageKind;
 use super::measure::Measured;
 
-pub fn narrowed<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
+pub fn narrowed<'a>(page: &Measured<'a>) -> PageTree<'a> {
     // The more surely a tag means content, the less of the page it has to hold.
     let main = innermost(page, ROOT, 0.35, |_, element| element.is_main());
     let article =
@@ -31,7 +31,7 @@ pub fn narrowed<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
 }
 
 /// What stands above the title without a sentence is a trail, a label or an offer.
-pub fn from_the_title<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
+pub fn from_the_title<'a>(page: &Measured<'a>) -> PageTree<'a> {
     let title = page.title.unwrap_or(ROOT);
     let texts = (ROOT + 1..title).filter(|&id| page.element(id).is_none());
     let above: f32 = texts.map(|id| page.amount(id).all()).sum();

@@ -1,6 +1,6 @@
 //! The order in which a page is cut down. Each step measures what the last one left.
 
-use super::super::page::PageTree;
+use super::super::page::{PageTree, ROOT};
 use super::extras::{without_announced, without_comments, without_link_lists, without_repeats};
 use super::furniture::{without_declared, without_named};
 use super::hints::PageKind;
@@ -8,9 +8,10 @@ use super::measure::Measured;
 use super::narrow::{from_the_title, narrowed};
 use super::thread::with_bare_posts;
 
-pub fn main_content<'a>(whole: &PageTree<'a>, kind: PageKind) -> PageTree<'a> {
-    let mut page = without_declared(&Measured::new(whole, kind));
+pub fn main_content(whole: PageTree, kind: PageKind) -> PageTree {
+    let mut page = Measured::new(whole, kind);
     for step in [
+        without_declared,
         without_named,
         without_comments,
         without_announced,
@@ -20,7 +21,10 @@ pub fn main_content<'a>(whole: &PageTree<'a>, kind: PageKind) -> PageTree<'a> {
         without_link_lists,
         without_repeats,
     ] {
-        page = step(&Measured::new(&page, kind));
+        let left = step(&page);
+        if left.subtree(ROOT) != page.subtree(ROOT) {
+            page = Measured::new(left, kind);
+        }
     }
-    page
+    page.into_tree()
 }

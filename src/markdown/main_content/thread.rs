@@ -11,7 +11,7 @@ use super::names::Name;
 
 const AUTHORS: &[&str] = &["author", "creator", "name", "poster", "user", "username"];
 
-pub fn with_bare_posts<'a>(page: &Measured<'_, 'a>) -> PageTree<'a> {
+pub fn with_bare_posts<'a>(page: &Measured<'a>) -> PageTree<'a> {
     let bodies = if page.kind == PageKind::Thread { bodies(page) } else { Vec::new() };
     let mut kept = vec![true; page.subtree(ROOT).len()];
     for (index, &body) in bodies.iter().enumerate() {
