@@ -17,14 +17,20 @@ pub(super) fn parse(text: &str) -> impl Iterator<Item = (usize, Result<Cookie>)>
     let next_lines = input::numbered_lines(text).skip(1).map(|(_, line)| line).chain([""]);
     input::numbered_lines(text).zip(next_lines).filter_map(|((number, line), next)| {
         let cookie = parse_line(line)?;
-        // Its first half would pass for a cookie with an empty value.
-        let is_broken = tabs_in(line) == 5 && tabs_in(next) == 1 && !next.starts_with('#');
-        Some((number, if is_broken { Err(anyhow!("its name holds a line break")) } else { cookie }))
+        let broken = broken_field(line, next).map(|it| anyhow!("its {it} holds a line break"));
+        Some((number, broken.map_or(cookie, Err)))
     })
 }
 
-fn tabs_in(line: &str) -> usize {
-    line.matches('\t').count()
+/// The field that goes on in the next line. What comes before the break would pass for a whole cookie.
+fn broken_field(line: &str, next: &str) -> Option<&'static str> {
+    let tabs_in = |line: &str| line.matches('\t').count();
+    match (tabs_in(line), tabs_in(next)) {
+        _ if next.trim_start().starts_with('#') => None,
+        (5, 1) => Some("name"),
+        (6, 0) if next.split_whitespace().count() == 1 => Some("value"),
+        _ => None,
+    }
 }
 
 /// `None` for a comment or a blank line.
