@@ -1,10 +1,11 @@
 //! Single-page apps: their actions keep the gap, and a verb returns when they have their content.
 
+use crate::support::certificate::Certificate;
 use crate::support::*;
 
 /// This page at `/`, a module at `/chunk.js`, and at any other path a slow call that names itself.
-fn app(html: &'static str) -> Server {
-    Server::new(move |request| match request.path.as_str() {
+fn answer(html: &str, request: &Arrival) -> Reply {
+    match request.path.as_str() {
         "/" => Reply::page(html),
         "/chunk.js" => Reply::ok("export default () => fetch('/lazy').then(r => r.text())")
             .header("Content-Type", "text/javascript")
@@ -15,9 +16,16 @@ fn app(html: &'static str) -> Server {
             out.write_all(b"last")
         }),
         "/slow" => Reply::page("at last").after(ms(4000)),
+        "/echo" => Reply::page(
+            "<script>onmessage = () => setTimeout(() => parent.postMessage(0, '*'), 100)</script>",
+        ),
         "/refused" => Reply::status(405),
         path => Reply::page(format!("got {path}")).after(ms(30)),
-    })
+    }
+}
+
+fn app(html: &'static str) -> Server {
+    Server::new(move |request| answer(html, request))
 }
 
 fn opened(server: &Server, gap: u64) -> User {
@@ -151,6 +159,66 @@ fn an_action_returns_when_the_page_has_its_content() {
     assert_eq!(shown(&["fill", "input", "tea"]), "got /tea\n");
 }
 
+/// A page with a button for each of the script's `ways`, whose end leads to a call that is then shown.
+fn assert_awaited_and_paced(html: &str, ways: &str) {
+    const BUTTONS: &str = "<p id=out></p><script>for (const id in ways) {
+        const onclick = () => ways[id](() => fetch('/' + id).then(r => r.text()).then(text => (out.textContent = text)));
+        out.before(Object.assign(document.createElement('button'), { id, onclick, textContent: id }));
+        }</script>";
+    // Only a secure page has caches, locks and keys.
+    let (certificate, page) = (Certificate::for_host("example.com"), format!("{html}{BUTTONS}"));
+    let server = Server::tls(&certificate, move |request| answer(&page, request));
+    let (user, ways) = (User::of(&server).gap(700), || ways.split(' '));
+    user.open(&["-k", &server.url("/")]).run().ok();
+    for way in ways() {
+        user.session(&["click", &format!("#{way}")]).run().ok();
+        assert_eq!(user.session(&["text", "#out"]).run().ok(), format!("got /{way}\n"));
+    }
+    let mut calls = server.arrivals();
+    calls.retain(|call| ways().any(|way| call.path[1..] == *way));
+    assert_eq!(calls.len(), ways().count());
+    assert_apart(&calls, ms(700));
+}
+
+#[test]
+fn an_action_waits_for_storage_files_and_messages() {
+    assert_awaited_and_paced(
+        "<iframe name=echo></iframe><script>document.querySelector('iframe').src = `//app.${location.host}/echo`;
+        const ways = {
+          database(done) {
+            const opening = indexedDB.open('app');
+            opening.onupgradeneeded = () => opening.result.createObjectStore('keys');
+            opening.onsuccess = () => (opening.result.transaction('keys').objectStore('keys').get(1).onsuccess = done);
+          },
+          cache: done => caches.open('app').then(cache => cache.match('/token')).then(done),
+          lock: done => navigator.locks.request('token', done),
+          key: done => crypto.subtle.generateKey({ name: 'RSA-OAEP', modulusLength: 2048, publicExponent: Uint8Array.of(1, 0, 1), hash: 'SHA-256' }, true, ['decrypt']).then(done),
+          file: done => Object.assign(new FileReader, { onload: done }).readAsText(new Blob(['x'.repeat(1e7)])),
+          picture: done => Object.assign(new Image, { onerror: done, src: '/photo' }),
+          hops(done, left = 50) { onmessage = () => left-- ? postMessage(0) : done(); postMessage(0) },
+          frame(done) { onmessage = ({ data }) => data === 0 ? done() : out.remove(); frames[0].postMessage(0, '*') },
+        }</script>",
+        "database cache lock key file picture hops frame",
+    );
+}
+
+#[test]
+fn an_action_waits_for_short_animations_and_for_observers() {
+    assert_awaited_and_paced(
+        "<style>@keyframes fade { to { opacity: 0 } }</style><div id=box style='transition: width .2s; width: 9px'>Box</div><script>
+        const ways = {
+          transition(done) { box.addEventListener('transitionend', done); box.style.width = '99px' },
+          keyframes(done) { box.onanimationend = done; box.style.animation = 'fade .2s' },
+          scripted: done => box.animate({ opacity: 0 }, 200).finished.then(done),
+          frames(done, end = Date.now() + 200) { (function draw() { Date.now() < end ? requestAnimationFrame(draw) : done() })() },
+          ticks(done, left = 4) { const id = setInterval(() => --left || (clearInterval(id), done()), 50) },
+          seen: done => new IntersectionObserver((_, observer) => (observer.disconnect(), done())).observe(box),
+          view: done => document.startViewTransition(done),
+        }</script>",
+        "transition keyframes scripted frames ticks seen view",
+    );
+}
+
 #[test]
 fn a_load_returns_when_the_app_has_started() {
     let server = app("<div id=out></div><script>onload = async () => {
@@ -167,7 +235,10 @@ fn a_page_that_never_goes_quiet_is_read_with_a_warning_but_a_clock_is_quiet() {
         "/polls" => Reply::page("shown<script>(async () => { for (;;) await fetch('/poll') })()</script>"),
         _ => Reply::page(
             "shown<script>setInterval(() => {}, 50); (function draw() { requestAnimationFrame(draw) })();
-            (async () => { for (;;) await new Promise(tick => setTimeout(tick, 100)) })()</script>",
+            (async () => { for (;;) await new Promise(tick => setTimeout(tick, 100)) })();
+            (function poll() { indexedDB.open('app').onsuccess = () => setTimeout(poll, 100) })();
+            (function blink() { document.body.animate({ opacity: 0 }, 100).onfinish = blink })();
+            new ResizeObserver(() => {}).observe(document.body)</script>",
         ),
     }
     });

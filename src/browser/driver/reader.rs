@@ -16,8 +16,13 @@ use crate::text::address;
 const WATCHER: &str = concat!(
     "(() => {",
     include_str!("../page/watcher/ledger.js"),
-    include_str!("../page/watcher/work.js"),
+    include_str!("../page/watcher/timers.js"),
+    include_str!("../page/watcher/jobs.js"),
+    include_str!("../page/watcher/messages.js"),
+    include_str!("../page/watcher/drawing.js"),
+    include_str!("../page/watcher/notes.js"),
     include_str!("../page/watcher/events.js"),
+    include_str!("../page/watcher/rest.js"),
     "})()"
 );
 
