@@ -51,19 +51,21 @@ function aimWheel(target, direction) {
   const room = roomIn(pane, direction);
   const step = direction === 'up' || direction === 'down' ? Math.min(box.height, innerHeight) * 0.9 : room;
   const distance = signOf(direction) * Math.ceil(Math.max(Math.min(step, room), isPage ? 1 : 0));
-  wheeled = { pane, from: pane.scrollTop, moves: room >= 1 };
+  wheeled = { pane, from: pane.scrollTop, by: Math.min(Math.abs(distance), room) * signOf(direction) };
   aimedAt = pane;
   const { left, top } = pane.getBoundingClientRect();
   return { point, corner: [left, top], distance };
 }
 
-// Resolves when the pane has come to rest, and the page has been told.
+// Resolves when the page has been told that the pane is where it was sent. One that snaps, or that a
+// script moves instead, is watched until it has come to rest.
 async function scrolled() {
-  const { pane, from, moves } = wheeled;
+  const { pane, from, by } = wheeled;
   const end = performance.now() + 1000;
-  for (let last, stillFor = 0; stillFor < 3 && performance.now() < end; ) {
+  for (let last = from, stillFor = 0; stillFor < 3 && performance.now() < end; ) {
     await new Promise(next => (requestAnimationFrame(next), setTimeout(next, 100)));
-    stillFor = pane.scrollTop === last && (last !== from || !moves) ? stillFor + 1 : 0;
+    if (Math.abs(pane.scrollTop - from - by) < 1) return;
+    stillFor = pane.scrollTop === last && last !== from ? stillFor + 1 : 0;
     last = pane.scrollTop;
   }
 }
