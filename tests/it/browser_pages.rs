@@ -161,6 +161,7 @@ fn eval_prints_values_and_survives_bad_scripts() {
         assert_eq!(eval(script).ok(), printed, "{script}");
     }
     eval("throw new Error('\\x1b[2Jboom')").exits(1).says("\\u001b[2Jboom");
+    eval("let deep = 0; for (let n = 0; n < 500; n++) deep = [deep]; deep").exits(1).says("nested");
     eval("for (;;);").exits(1).says("timed out");
     assert_eq!(user.session(&["html", "h1"]).run().ok(), "<h1>Hi</h1>\n");
 }

@@ -6,9 +6,15 @@ value => {
     if (item instanceof Map) return Object.fromEntries(item);
     return typeof item === 'bigint' || item instanceof Error || item instanceof RegExp ? String(item) : item;
   };
+  let data;
   try {
-    return JSON.parse(JSON.stringify(value, plain));
+    data = JSON.parse(JSON.stringify(value, plain));
   } catch {
     return value === undefined ? value : String(value);
   }
+  // Neither Chromium nor our JSON parser would pass it on.
+  const isDeeper = (item, levels) =>
+    typeof item === 'object' && item !== null && (!levels || Object.values(item).some(inner => isDeeper(inner, levels - 1)));
+  if (isDeeper(data, 100)) throw 'its value is nested more than 100 levels deep';
+  return data;
 }
