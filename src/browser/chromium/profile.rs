@@ -61,6 +61,9 @@ pub fn prepare(folder: &Path, proxy: Option<Value>) -> io::Result<()> {
     // Speculation rules prefetch and prerender without passing through interception.
     preferences.insert("net".into(), json!({"network_prediction_options": 2}));
     preferences.insert("credentials_enable_service".into(), json!(false));
+    // Otherwise what is filled into a form is remembered, and looked up at every key.
+    let autofill = json!({"profile_enabled": false, "credit_card_enabled": false});
+    preferences.insert("autofill".into(), autofill);
     // Otherwise closing the last window deletes the session cookies, before we have saved them.
     preferences.insert("session".into(), json!({"restore_on_startup": 1}));
     preferences.remove("proxy");
