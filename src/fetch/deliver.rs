@@ -183,7 +183,8 @@ impl Presentation {
         let limit = LARGEST_HELD_BODY >> 20;
         ensure!(
             bytes.len() <= LARGEST_HELD_BODY,
-            "the body is larger than the {limit} MiB that --json and --markdown hold; use -o alone"
+            "the body is larger than the {limit} MiB that JSON and Markdown hold; \
+             `harnery fetch -o FILE` saves it as it is"
         );
         if let Some(scope) = self.markdown {
             page.markdown = Some(kind.markdown(&bytes, &response.verdict.url, scope)?);

@@ -47,7 +47,7 @@ impl ContentType {
         let kind = if self.media.is_empty() { "not text".into() } else { excerpt(&self.media) };
         ensure!(
             is_declared || self.text(bytes).is_some(),
-            "it is {kind}, which has no Markdown; save it with -o alone"
+            "it is {kind}, which has no Markdown; `harnery fetch -o FILE` saves it as it is"
         );
         if self.is_html() {
             return markdown::from_html(&text, url, scope);
