@@ -14,4 +14,6 @@ mod verbs;
 pub use caller::{Caller, Notice, Settings};
 pub use chromium::{Options, Viewport};
 pub use handle::Browser;
-pub use verbs::{Action, Condition, Direction, Key, Navigation, Picture, Target, Verb, View};
+pub use verbs::{
+    Action, Condition, Direction, Format, Key, Navigation, Picture, Target, Verb, View,
+};

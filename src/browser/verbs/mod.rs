@@ -27,4 +27,4 @@ pub(super) use files::deny_downloads;
 pub use keys::Key;
 pub(super) use perform::run;
 pub use refs::Refs;
-pub use request::{Action, Condition, Direction, Navigation, Picture, Target, Verb, View};
+pub use request::{Action, Condition, Direction, Format, Navigation, Picture, Target, Verb, View};

@@ -153,6 +153,15 @@ pub enum Format {
 }
 
 impl Format {
+    pub fn of_file(file: &Path) -> Option<Self> {
+        match file.extension()?.to_ascii_lowercase().to_str()? {
+            "png" => Some(Self::Png),
+            "jpg" | "jpeg" => Some(Self::Jpeg),
+            "webp" => Some(Self::Webp),
+            _ => None,
+        }
+    }
+
     /// As Chromium and media types spell it.
     pub fn name(self) -> &'static str {
         match self {
@@ -165,11 +174,6 @@ impl Format {
 
 impl Picture {
     pub fn for_file(file: &Path, full_page: bool) -> Self {
-        let format = match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("jpg" | "jpeg") => Format::Jpeg,
-            Some("webp") => Format::Webp,
-            _ => Format::Png,
-        };
-        Self { format, full_page }
+        Self { format: Format::of_file(file).unwrap_or(Format::Png), full_page }
     }
 }

@@ -10,7 +10,7 @@ use super::answer::{self, USUAL_CHARS};
 use super::browsers::{self, LazyBrowser};
 use super::call_queue::{CallQueue, QueuedCall};
 use super::files::Folder;
-use crate::browser::{Action, Browser, Navigation, Settings, Verb};
+use crate::browser::{Action, Browser, Format, Navigation, Settings, Verb};
 use crate::cli::{Args, flags};
 use crate::cmd::browser_options;
 use crate::cmd::step::{self, Step};
@@ -20,7 +20,7 @@ use crate::page::Page;
 use crate::text::Portion;
 
 /// Stands in for the FILE of a screenshot.
-const UNNAMED: &str = ".png";
+const UNNAMED: &str = "screenshot.png";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -79,10 +79,8 @@ impl BrowserTool {
                 self.folder().map(drop)?
             }
             Verb::Screenshot(_) => {
-                let name = step.output.file.clone().unwrap_or_default().display().to_string();
-                let is_picture =
-                    [".png", ".jpg", ".jpeg", ".webp"].iter().any(|it| name.ends_with(it));
-                ensure!(is_picture, "screenshot takes no target; scroll to it instead");
+                let format = step.output.file.as_deref().and_then(Format::of_file);
+                ensure!(format.is_some(), "screenshot takes no target; scroll to it instead");
             }
             _ => {}
         }
