@@ -19,6 +19,36 @@ pub fn code_block(page: &PageTree, pre: NodeId) -> Option<Block> {
     (!text.trim().is_empty()).then(|| Block::Code { language: language(page, pre), text })
 }
 
+/// The code of a table that only puts line numbers beside it, as code hosts and highlighters do.
+pub fn numbered_code(page: &PageTree, table: NodeId, rows: &[Vec<NodeId>]) -> Option<Block> {
+    let (mut text, mut holder) = (String::new(), table);
+    for row in rows {
+        let (&cell, margin) = row.split_last()?;
+        let is_figure = |c: char| c.is_ascii_digit() || c.is_whitespace();
+        let has_words = |&id: &NodeId| page.text_within(id).any(|it| !it.chars().all(is_figure));
+        // With two it is a diff, whose lines don't follow each other.
+        let numbers = margin.iter().filter(|&&id| page.elements_within(id).any(is_line_number));
+        if numbers.count() != 1 || margin.iter().any(has_words) {
+            return None;
+        }
+        let mut holders = page.subtree(cell).filter(|&id| matches!(page.tag(id), "pre" | "code"));
+        let has_all = |&id: &NodeId| {
+            page.subtree(cell).all(|it| page.subtree(id).contains(&it) || !has_own_text(page, it))
+        };
+        holder = holders.next().filter(has_all).unwrap_or(cell);
+        let start = text.len();
+        push_contents(page, holder, &mut text);
+        if !text[start..].ends_with('\n') {
+            text.push('\n');
+        }
+    }
+    (!text.trim().is_empty()).then(|| Block::Code { language: language(page, holder), text })
+}
+
+fn has_own_text(page: &PageTree, id: NodeId) -> bool {
+    !page.text(id).trim().is_empty()
+}
+
 fn push_contents(page: &PageTree, parent: NodeId, text: &mut String) {
     let end_line = |text: &mut String| {
         if !text.is_empty() && !text.ends_with('\n') {
@@ -43,9 +73,15 @@ fn push_contents(page: &PageTree, parent: NodeId, text: &mut String) {
 
 /// A button that copies the code, or a line's number.
 fn is_beside_code(element: &Element) -> bool {
-    element.tag() == "button"
-        || element.has("data-nosnippet")
-        || element.classes().any(|class| matches!(class, "lineno" | "linenos" | "line-number"))
+    element.tag() == "button" || element.has("data-nosnippet") || has_line_number_class(element)
+}
+
+fn is_line_number(element: &Element) -> bool {
+    element.has("data-line-number") || has_line_number_class(element)
+}
+
+fn has_line_number_class(element: &Element) -> bool {
+    element.classes().any(|class| matches!(class, "lineno" | "linenos" | "line-number"))
 }
 
 /// Highlighters name the language on the `code`, on the `pre`, or on a wrapper or two around it.

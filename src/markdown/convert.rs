@@ -1,12 +1,14 @@
 //! The steps from HTML to Markdown.
 
+use std::ptr;
+
 use anyhow::Result;
 use url::Url;
 
 use super::addresses::Addresses;
 use super::document::Block;
 use super::dom::DomNode;
-use super::main_content::{PageKind, main_content};
+use super::main_content::{PageKind, main_content, next_page_link};
 use super::page::{PageTree, ROOT};
 use super::parse::parse;
 use super::read::read;
@@ -34,7 +36,17 @@ pub fn from_html(html: &str, base: &Url, scope: Scope) -> Result<String> {
 }
 
 fn read_main(dom: &[DomNode], addresses: &mut Addresses) -> Vec<Block> {
-    let main = main_content(PageTree::new(dom), PageKind::of(dom));
-    let blocks = if main.has_text(ROOT) { read(&main, addresses) } else { Vec::new() };
-    if blocks.is_empty() { read(&PageTree::new(dom), addresses) } else { blocks }
+    let whole = PageTree::new(dom);
+    let onward = next_page_link(&whole).map(|link| whole.subtree(link)).unwrap_or_default();
+    let onward = whole.filtered(|id| onward.contains(&id));
+    let main = main_content(whole, PageKind::of(dom));
+    let mut blocks = if main.has_text(ROOT) { read(&main, addresses) } else { Vec::new() };
+    if blocks.is_empty() {
+        return read(&PageTree::new(dom), addresses);
+    }
+    let link = onward.elements_within(ROOT).find(|it| it.is_link());
+    if link.is_some_and(|link| !main.elements_within(ROOT).any(|kept| ptr::eq(kept, link))) {
+        blocks.extend(read(&onward, addresses));
+    }
+    blocks
 }

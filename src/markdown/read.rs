@@ -3,7 +3,7 @@
 use std::mem::{replace, take};
 
 use super::addresses::Addresses;
-use super::code::{code_block, is_styled_as_code};
+use super::code::{code_block, is_styled_as_code, numbered_code};
 use super::document::{Block, Gap, Inline, Line, Span, Style, collapsed};
 use super::element::Element;
 use super::embedded::{Shown, label, shown};
@@ -11,7 +11,7 @@ use super::limits::MAX_INDENTS;
 use super::list::Lists;
 use super::page::{NodeId, PageTree, ROOT};
 use super::style::{Context, is_card, is_permalink};
-use super::table::{Cell, data_rows, flatten, table_block};
+use super::table::{Cell, flatten, holds_data, rows_of, table_block};
 
 pub fn read(page: &PageTree, addresses: &mut Addresses) -> Vec<Block> {
     let mut reader = BlockReader { page, addresses, blocks: Vec::new(), line: Line::default() };
@@ -90,12 +90,16 @@ impl BlockReader<'_> {
                 let blocks = self.blocks_of(|reader| reader.children(id, &context));
                 self.push((!blocks.is_empty()).then_some(Block::Quote(blocks)));
             }
-            "table" if may_indent => match data_rows(self.page, id) {
-                Some(rows) => {
-                    self.table(id, rows, &Context { indents: context.indents + 1, ..context })
+            "table" if may_indent => {
+                let rows = rows_of(self.page, id);
+                if let code @ Some(_) = numbered_code(self.page, id, &rows) {
+                    self.push(code);
+                } else if holds_data(self.page, element, &rows) {
+                    self.table(id, rows, &Context { indents: context.indents + 1, ..context });
+                } else {
+                    self.paragraphs(id, &context);
                 }
-                None => self.paragraphs(id, &context),
-            },
+            }
             _ => match element.heading_level() {
                 Some(level) => self.heading(id, level, &context),
                 None => self.paragraphs(id, &context),

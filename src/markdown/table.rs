@@ -1,6 +1,7 @@
 //! Fits an HTML table to Markdown's, which has one header row, no spans and only lines in cells.
 
 use super::document::{Block, Gap, Line, Style};
+use super::element::Element;
 use super::page::{NodeId, PageTree};
 
 /// A cell of a table without headers that has more text than this is a column of the page.
@@ -14,15 +15,17 @@ pub struct Cell {
     pub line: Line,
 }
 
-/// The cells of each row, or none if the table only lays out the page.
-pub fn data_rows(page: &PageTree, table: NodeId) -> Option<Vec<Vec<NodeId>>> {
+/// The cells of each row.
+pub fn rows_of(page: &PageTree, table: NodeId) -> Vec<Vec<NodeId>> {
     let mut sections: Vec<_> = page.children(table).collect();
     sections.sort_by_key(|&id| (page.tag(id) != "thead", page.tag(id) == "tfoot"));
     let rows = sections.into_iter().flat_map(|id| page.children(id));
     let cells = |row| page.children(row).filter(|&id| matches!(page.tag(id), "td" | "th"));
-    let rows: Vec<Vec<_>> =
-        rows.filter(|&id| page.tag(id) == "tr").map(|row| cells(row).collect()).collect();
+    rows.filter(|&id| page.tag(id) == "tr").map(|row| cells(row).collect()).collect()
+}
 
+/// Whether the table does more than lay out the page.
+pub fn holds_data(page: &PageTree, table: &Element, rows: &[Vec<NodeId>]) -> bool {
     let is_page_part = |&cell: &NodeId| {
         page.elements_within(cell).any(|it| matches!(it.tag(), "table" | "pre" | "h1" | "h2"))
             || page.text_within(cell).map(|text| text.trim().len()).sum::<usize>() > MAX_CELL_BYTES
@@ -30,8 +33,7 @@ pub fn data_rows(page: &PageTree, table: NodeId) -> Option<Vec<Vec<NodeId>>> {
     let has_headers = rows.iter().flatten().any(|&cell| page.tag(cell) == "th");
     let is_grid = rows.iter().any(|row| row.len() > 1);
     let is_data = has_headers || is_grid && !rows.iter().flatten().any(is_page_part);
-    let says_layout = matches!(page.element(table)?.get("role"), Some("presentation" | "none"));
-    (is_data && !says_layout).then_some(rows)
+    is_data && !matches!(table.get("role"), Some("presentation" | "none"))
 }
 
 /// A cell that spans stands in its first place, and leaves the others blank. None if all are blank.

@@ -6,8 +6,10 @@ mod hints;
 mod measure;
 mod names;
 mod narrow;
+mod next_page;
 mod steps;
 mod thread;
 
 pub use hints::PageKind;
+pub use next_page::next_page_link;
 pub use steps::main_content;

@@ -31,6 +31,18 @@ fn an_address_in_text_can_not_swallow_the_backslash_of_a_tag() {
 }
 
 #[test]
+fn a_table_of_numbered_lines_is_code() {
+    let row = |code| format!("<tr><td><span data-line-number=1></span><td>\n<code>{code}</code>\n");
+    let rows = ["def f():\n", "    <b>return</b>\n", "\n", "f()"].map(row).concat();
+    check(&format!("<table>{rows}</table>"), "```\ndef f():\n    return\n\nf()\n```");
+    check(
+        "<table><tr><td class=linenos><pre>1\n2</pre><td><div><pre class=lang-c>a\n b</pre></table>",
+        "```c\na\n b\n```",
+    );
+    check("<table><tr><th>1<th><code>a</code></table>", "| 1 | `a` |\n|---|---|");
+}
+
+#[test]
 fn lists() {
     check("<ol start=9><li>a<ul><li>b</ul><li>c</ol>", "9. a\n   - b\n10. c");
     check("<ol reversed><li>a<li>b</ol>", "2. a\n\n1) b");

@@ -45,6 +45,9 @@ fn a_listing_keeps_its_links() {
     let item = |n| format!("<div><a href=/{n}>A thing with the number {n}</a> $5</div>");
     let listing = format!("<h1>Things</h1>{}", (0..30).map(item).collect::<String>());
     assert_eq!(main_of(&listing), whole(&listing));
+    let next = "<a href='?page=2'>Next</a>";
+    let pager = format!("<nav class=pagination><a href='?page=9'>Last</a>{next}</nav>");
+    assert_eq!(main_of(&format!("{listing}{pager}")), whole(&format!("{listing}{next}")));
 }
 
 #[test]
