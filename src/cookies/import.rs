@@ -177,7 +177,7 @@ mod tests {
     #[test]
     fn a_name_or_a_value_that_a_line_break_has_cut_is_no_cookie() {
         let start = "a.com\tFALSE\t/\tFALSE\t0";
-        let text = format!("{start}\tsess\nion\t1\n{start}\tempty\n{start}\tid\tabc\ndef\n");
+        let text = format!("{start}\tsess\nion\t1\n{start}\tempty\n{start}\tid\t{:050}\ndef\n", 1);
         let import = Import::parse(&text).unwrap();
         assert_eq!(import.cookies.iter().map(|it| &it.name).collect::<Vec<_>>(), ["empty"]);
         assert_eq!(import.refused[0], "line 1: its name holds a line break");

@@ -8,6 +8,9 @@ use crate::text::input;
 
 const HTTP_ONLY: &str = "#HttpOnly_";
 
+/// No mail program or terminal wraps a shorter line.
+const SHORTEST_WRAPPED: usize = 50;
+
 /// What other tools add after the usual fields, besides flags.
 const EXTRAS: [&str; 9] =
     ["", "lax", "strict", "none", "no_restriction", "unspecified", "low", "medium", "high"];
@@ -25,10 +28,12 @@ pub(super) fn parse(text: &str) -> impl Iterator<Item = (usize, Result<Cookie>)>
 /// The field that goes on in the next line. What comes before the break would pass for a whole cookie.
 fn broken_field(line: &str, next: &str) -> Option<&'static str> {
     let tabs_in = |line: &str| line.matches('\t').count();
+    let in_token = |c: char| c.is_ascii_alphanumeric() || "%+-./:=_|".contains(c);
+    let is_token = |text: &str| !text.is_empty() && text.chars().all(in_token);
     match (tabs_in(line), tabs_in(next)) {
         _ if next.trim_start().starts_with('#') => None,
         (5, 1) => Some("name"),
-        (6, 0) if next.split_whitespace().count() == 1 => Some("value"),
+        (6, 0) if line.len() >= SHORTEST_WRAPPED && is_token(next.trim()) => Some("value"),
         _ => None,
     }
 }
