@@ -15,6 +15,10 @@ fn opened(html: &'static str, gap: u64) -> (User, Server) {
             "/cut" => attachment(Reply::status(200))
                 .header("Content-Length", "9000")
                 .streaming(|out| out.write_all(&[b'x'; 4000])),
+            "/report" => Reply::ok("%PDF-1.4").header("Content-Type", "application/pdf"),
+            "/notes" => Reply::ok("e,f")
+                .header("Content-Type", "text/plain")
+                .header("Content-Disposition", "inline"),
             "/missing" => Reply::status(404).html().body("gone"),
             path => Reply::page(path),
         }
@@ -161,17 +165,24 @@ fn a_download_is_saved_whole_from_its_one_request_or_not_at_all() {
     let (user, server) = opened(
         "<a id=link href='/export?as=csv'>Export</a><a id=cut href=/cut>Cut</a><a id=missing href=/missing download>Missing</a>
         <a id=tab href='/export?as=csv' target=_blank>In a tab</a><a id=page href=/page>Page</a>
+        <a id=pdf href=/report>PDF</a><a id=inline href=OTHER/notes target=_blank>Notes</a>
         <button onclick=\"Object.assign(document.createElement('a'), {href: self.URL.createObjectURL(new Blob(['a,b'])), download: 'x.csv'}).click()\">Blob</button>",
         0,
     );
-    for (target, contents) in [("#link", "c,d"), ("button", "a,b"), ("#tab", "c,d")] {
+    for (target, contents) in [
+        ("#link", "c,d"),
+        ("button", "a,b"),
+        ("#pdf", "%PDF-1.4"),
+        ("#inline", "e,f"),
+        ("#tab", "c,d"),
+    ] {
         assert_eq!(
             user.session(&["download", target, "out", "--json"]).run().exits(0).json()["file"],
             "out"
         );
         assert_eq!(user.read("out"), contents);
     }
-    assert_eq!(server.arrivals().len(), 3);
+    assert_eq!(server.arrivals().len(), 5);
     user.session(&["click", "button"]).run().exits(1).says("download TARGET FILE");
     user.session(&["download", "#link", "no/such/folder"]).run().exits(1).says("cannot write");
     user.session(&["download", "#cut", "out"]).run().exits(1).says("broke off");
@@ -179,6 +190,7 @@ fn a_download_is_saved_whole_from_its_one_request_or_not_at_all() {
     user.session(&["download", "#page", "out"]).run().exits(1).says("no download");
     assert_eq!(user.read("out"), "c,d");
     assert!(!files_under(user.folder()).iter().any(|file| file.ends_with("theirs")));
+    user.session(&["goto", &server.url("/report"), "--text"]).run().exits(1).says("download");
 }
 
 #[test]
@@ -219,6 +231,7 @@ fn links_and_parts_of_a_snapshot() {
         format!("{own}Inner\t{}\n", server.url_on("example.org", "/inner"))
     );
     assert_eq!(step(&["links", "nav"]), own);
+    user.session(&["snapshot", "--find", "absent"]).run().exits(0).says("no line");
     assert_eq!(user.session(&["links", "--json"]).run().json()["links"][1]["text"], "Second");
     assert_eq!(step(&["snapshot", "li:first-child"]), "- listitem\n  - link \"First one\" @e1\n");
     assert_eq!(

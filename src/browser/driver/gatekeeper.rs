@@ -112,6 +112,7 @@ impl Gatekeeper {
             Command::WakeAt(time) => self.alarm = Some(time),
             // The driver has carried these out itself.
             Command::Deliver(_)
+            | Command::DeliverAsDownload(..)
             | Command::Abort(_)
             | Command::AnswerDialog { .. }
             | Command::StopTracing(_) => {}

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+use serde_json::json;
+
 use crate::browser::caller::Caller;
 use crate::browser::chromium::{Options, Pipe, cdp};
-use crate::browser::machine::{Command, Event, Machine, VerbEvent, VerbId};
+use crate::browser::machine::{Command, Event, Head, Machine, VerbEvent, VerbId};
 use crate::pace::Gate;
 use crate::sync::Guarded;
 
@@ -64,6 +66,9 @@ impl Driver {
         for command in machine.on(event, Instant::now()) {
             match command {
                 Command::Deliver(request) => self.deliver(&request),
+                Command::DeliverAsDownload(request, head) => {
+                    self.deliver_as_download(&request, head)
+                }
                 Command::Abort(request) => self.abort(&request),
                 Command::AnswerDialog { session, accepts, text } => self.pipe.send(
                     Some(&session),
@@ -92,6 +97,17 @@ impl Driver {
 
     pub fn deliver(&self, request: &str) {
         self.pipe.send(None, cdp!(Fetch::ContinueRequest {"requestId": request}));
+    }
+
+    fn deliver_as_download(&self, request: &str, Head { status, mut headers }: Head) {
+        headers.retain(|(name, _)| !name.eq_ignore_ascii_case("content-disposition"));
+        headers.push(("Content-Disposition".into(), "attachment".into()));
+        let headers: Vec<_> =
+            headers.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
+        let delivery = cdp!(Fetch::ContinueResponse {
+            "requestId": request, "responseCode": status, "responseHeaders": headers,
+        });
+        self.pipe.send(None, delivery);
     }
 
     /// `Aborted` leaves the old page in its tab, where other reasons put an error page.

@@ -49,6 +49,8 @@ pub enum Command {
     Deliver(RequestId),
     /// As `Deliver`, once the browser has the local storage of the document's origin.
     DeliverDocument(RequestId, Url),
+    /// Has the browser save a response, which has this head, rather than show it.
+    DeliverAsDownload(RequestId, Head),
     Abort(RequestId),
     AnswerDialog {
         session: SessionId,

@@ -123,6 +123,8 @@ pub enum VerbEvent {
     Navigates,
     /// It is about to click a link that downloads, which a page doesn't announce.
     ExpectsDownload,
+    /// A file that its click leads to is to be saved, though the browser could show it.
+    WantsFile,
     /// It has seen enough, so that a page which reloads itself can be read.
     RefusesLoads,
     /// Its action has left a timer too long to wait for, which may yet call the site.

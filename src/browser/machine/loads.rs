@@ -107,7 +107,11 @@ impl Machine {
                     Some(Arriving { site: Site::of(&url), verdict: verdict.clone(), at: now });
             }
             self.commands.push(Command::Finish(load.ticket));
-            self.commands.push(Command::DeliverDocument(request, url.clone()));
+            let delivery = match self.verb_in_mut(id).and_then(|verb| verb.file_head.take()) {
+                Some(head) => Command::DeliverAsDownload(request, head),
+                None => Command::DeliverDocument(request, url.clone()),
+            };
+            self.commands.push(delivery);
         }
         if let Some(block) = verdict.block() {
             self.report(id, Failure::blocked(block));

@@ -86,10 +86,18 @@ pub enum Author {
     Routine,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Head {
     pub status: u16,
     pub headers: Vec<(String, String)>,
+}
+
+impl Head {
+    /// Whether it is of something other than a page, such as a PDF or a picture.
+    pub fn is_of_file(&self) -> bool {
+        let kind = self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+        self.status == 200 && kind.is_some_and(|(_, it)| !it.to_ascii_lowercase().contains("html"))
+    }
 }
 
 /// The end of a load.

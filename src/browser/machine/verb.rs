@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use url::Url;
 
 use super::ids::{GateTicket, VerbId};
-use super::request::{NetworkId, ResourceKind, Response};
+use super::request::{Head, NetworkId, ResourceKind, Response};
 use crate::browser::chromium::FrameId;
 use crate::failure::{Exit, Failure};
 use crate::pace::Site;
@@ -104,6 +104,9 @@ pub struct ActiveVerb {
     pub traffic: u64,
     /// The last that its tab got.
     pub response: Option<Response>,
+    pub wants_file: bool,
+    /// The head of the file that it wants, while the gate takes that in.
+    pub file_head: Option<Head>,
     pub download: Option<Download>,
     pub file_chooser: Option<FileChooser>,
     pub trouble: Option<Failure>,
@@ -162,6 +165,8 @@ impl ActiveVerb {
             awaited: HashMap::new(),
             traffic: 0,
             response: None,
+            wants_file: false,
+            file_head: None,
             download: None,
             file_chooser: None,
             trouble: None,

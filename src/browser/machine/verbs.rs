@@ -60,6 +60,7 @@ impl Machine {
                 self.tab_mut(&tab?)?.announce(now);
             }
             VerbEvent::ExpectsDownload => self.tab_mut(&tab?)?.announce(now),
+            VerbEvent::WantsFile => verb.wants_file = true,
             VerbEvent::RefusesLoads => {
                 verb.refuses_loads = true;
                 // A read leaves alone the load of a verb that drives its tab.

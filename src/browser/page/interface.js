@@ -1,11 +1,17 @@
 // What the verbs can call.
 
+// Chromium draws a PDF outside the document, which would be read as an empty page.
+const unlessPdf = read => (...given) => {
+  if (document.contentType !== 'application/pdf' || window !== top) return read(...given);
+  throw 'it is a PDF, which has no text here; `download` its link, or use `harnery fetch -o FILE`';
+};
+
 return {
-  text,
+  text: unlessPdf(text),
   html,
-  links,
-  markup,
-  snapshot,
+  links: unlessPdf(links),
+  markup: unlessPdf(markup),
+  snapshot: unlessPdf(snapshot),
   forgetRefs,
   aim,
   isChecked,

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::request::Target;
 use super::run::{Run, Scene};
 use crate::browser::chromium::{Call, cdp};
-use crate::browser::machine::{Download, DownloadProgress, FileChooser};
+use crate::browser::machine::{Download, DownloadProgress, FileChooser, VerbEvent};
 use crate::text::address;
 
 const RESPONSE_TO_A_CLICK: Duration = Duration::from_secs(3);
@@ -60,6 +60,7 @@ impl Run<'_> {
         self.call_browser::<IgnoredAny>(cdp!(Browser::SetDownloadBehavior {
             "behavior": "allowAndName", "downloadPath": self.driver.downloads, "eventsEnabled": true,
         }))?;
+        self.tell(VerbEvent::WantsFile);
         self.click(target)
     }
 

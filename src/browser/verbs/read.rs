@@ -64,8 +64,11 @@ impl Run<'_> {
             }
             View::Snapshot { target, controls_only, find } => {
                 let tree = self.snapshot(target.as_ref(), *controls_only)?;
-                self.page.snapshot =
-                    Some(find.as_ref().map(|text| branches_with(&tree, text)).unwrap_or(tree));
+                let found = find.as_ref().map(|text| branches_with(&tree, text));
+                if found.as_ref().is_some_and(String::is_empty) {
+                    self.tell(VerbEvent::Notes("no line of the snapshot has that text".into()));
+                }
+                self.page.snapshot = Some(found.unwrap_or(tree));
             }
         }
         Ok(())
