@@ -168,7 +168,15 @@ impl Load {
     ) -> Result<Option<Progress>> {
         let url = self.request.url.clone();
         let in_context = || address::brief(&url);
-        let mut headers = self.request.headers_with(&fetcher.cookies.for_url(&url)?)?;
+        let cookies = fetcher.cookies.for_url(&url);
+        let mut headers = match cookies.and_then(|cookies| self.request.headers_with(&cookies)) {
+            // A later hop may share the turn of one that was sent.
+            Err(error) if self.hops.is_empty() => {
+                turn.give_back();
+                return Err(error);
+            }
+            headers => headers?,
+        };
         headers.extend(self.extra_headers.clone());
         let wants_range = headers.contains_key(header::RANGE);
         fetcher.verbose.iter().for_each(|verbose| verbose.request(&self.request, &headers));

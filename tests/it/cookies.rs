@@ -143,6 +143,7 @@ fn a_damaged_jar_is_an_error_and_stays_untouched() {
         assert_eq!(user.read("state/cookies.json"), damaged);
     }
     assert!(server.arrivals().is_empty());
+    assert_eq!(user.harnery(&["pace", "log", "--json"]).run().ok(), "");
 }
 
 #[test]
