@@ -24,20 +24,26 @@ fn without_unix_sockets() -> Vec<u8> {
 
 #[test]
 fn a_command_in_a_sandbox_points_to_the_tool_server() {
-    let server = Server::at_first(|| Reply::status(404));
+    let server = Server::new(|request| match request.path.as_str() {
+        "/?cookie" => Reply::page("shown").header("Set-Cookie", "a=1"),
+        _ => Reply::status(if request.index == 0 { 404 } else { 200 }).html().body("page"),
+    });
     let (user, url) = (User::of(&server), server.url("/"));
     assert!(!user.fetch(&[&url]).run().exits(22).stderr.contains(ADVICE));
 
-    let sandboxed = |limits: &[&str], words: &[&str]| {
+    let sandboxed_at = |url: &str, limits: &[&str], words: &[&str]| {
         let mut command = user.program("bwrap");
         command.args(["--dev-bind", "/", "/"]).args(limits).arg("harnery").args(words);
-        command.args(user.pins()).arg(&url).input(without_unix_sockets()).run()
+        command.args(user.pins()).arg(url).input(without_unix_sockets()).run()
     };
+    let sandboxed = |limits: &[&str], words: &[&str]| sandboxed_at(&url, limits, words);
     let state = user.path("state").display().to_string();
     let read_only = ["--ro-bind", &state, &state];
     for words in [&["fetch", "-q"][..], &["browse"], &["pace", "wait"]] {
         sandboxed(&read_only, words).exits(0).says(ADVICE);
     }
+    let unsaved = sandboxed_at(&server.url("/?cookie"), &read_only, &["browse"]);
+    assert_eq!(unsaved.exits(1).says(ADVICE).stdout(), "shown\n");
     sandboxed(&read_only, &["session", "open"]).exits(1).says(ADVICE);
     for words in [&["browse"][..], &["session", "open"]] {
         sandboxed(&["--seccomp", "0"], words)
