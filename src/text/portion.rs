@@ -14,10 +14,14 @@ impl Portion {
         let mut after_offset = text.chars();
         self.offset.checked_sub(1).and_then(|last| after_offset.nth(last));
         let rest = after_offset.as_str();
-        let Some((limit, _)) = self.max_chars.and_then(|most| rest.char_indices().nth(most)) else {
-            return (rest, None);
-        };
-        let part = &rest[..rest[..limit].rfind('\n').map_or(limit, |line_end| line_end + 1)];
+        let limit_in = |text: &str| Some(text.char_indices().nth(self.max_chars?)?.0);
+        let Some(limit) = limit_in(rest) else { return (rest, None) };
+        let last_line = rest[..limit].rfind('\n').map_or(0, |line_end| line_end + 1);
+        // A part that would be nearly empty takes in the start of a line that no part can hold.
+        let splits_line = last_line * 10 <= limit
+            && limit_in(&rest[last_line..])
+                .is_some_and(|it| !rest[last_line..][..it].contains('\n'));
+        let part = &rest[..if splits_line { limit } else { last_line }];
         (part, Some(self.offset + part.chars().count()))
     }
 
@@ -37,13 +41,15 @@ mod tests {
 
     #[test]
     fn the_portions_of_a_text_end_with_lines_and_add_up_to_it() {
-        let whole = "één\ntwo\n\na line that is too long\nend";
+        let whole = "één\ntwo\n\na line that is too long\nthe end";
         let (mut next, mut portions) = (Some(0), Vec::new());
         while let Some(offset) = next {
             let mut text = whole.to_owned();
             next = Portion { offset, max_chars: Some(12) }.cut(&mut text);
             portions.push(text);
         }
-        assert_eq!(portions, ["één\ntwo\n\n", "a line that ", "is too long\n", "end"]);
+        assert_eq!(portions, ["één\ntwo\n\n", "a line that ", "is too long\n", "the end"]);
+        let after_a_scrap = Portion { offset: 8, max_chars: Some(12) }.of(whole);
+        assert_eq!(after_a_scrap, ("\na line that", Some(20)));
     }
 }
