@@ -106,10 +106,10 @@ impl Args {
             let word = word.to_string_lossy();
             let advice = self.advice(&word, subcommands.iter().map(|command| command.name.into()));
             // In a batch, a stray word may be the tail of a password that held a semicolon.
-            let is_safe = !self.route.name().is_empty() || advice.contains("did you mean");
-            let shown =
-                if is_safe { format!(" '{}'", address::brief_text(&word)) } else { String::new() };
-            bail!("unknown command{shown}; {advice}");
+            if self.route.name().is_empty() && !advice.contains("did you mean") {
+                bail!("unknown command; a script or a value that holds a ';' needs quotes");
+            }
+            bail!("unknown command '{}'; {advice}", address::brief_text(&word));
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! URLs and hosts as people type them.
 
-use anyhow::{Context, Result, ensure};
-use url::{Host, Url};
+use anyhow::{Context, Result, anyhow, ensure};
+use url::{Host, ParseError, Url};
 
 use super::local::{ip_of, is_local};
 use crate::text::address;
@@ -30,16 +30,24 @@ pub fn parse_url(text: &str) -> Result<Url> {
         ensure!(text.len() <= LONGEST_URL, "it is longer than {} KiB", LONGEST_URL >> 10);
         ensure!(!text.contains(char::is_control), "it holds a control character");
         let url = if has_scheme(text) {
-            Url::parse(text)?
+            parse_whole(text)?
         } else {
             ensure!(!text.starts_with('/') || text.starts_with("//"), "it has no host");
-            let local = is_local(address::host(&Url::parse(&format!("http://{text}"))?));
-            Url::parse(&format!("{}://{text}", if local { "http" } else { "https" }))?
+            let local = is_local(address::host(&parse_whole(&format!("http://{text}"))?));
+            parse_whole(&format!("{}://{text}", if local { "http" } else { "https" }))?
         };
         ensure!(!address::is_web(&url) || is_host(address::host(&url)), "invalid host name");
         Ok(url)
     };
     parse().with_context(|| format!("bad URL '{}'", address::brief_text(text)))
+}
+
+/// The parser calls a host with a space in it an invalid international domain name.
+fn parse_whole(text: &str) -> Result<Url> {
+    Url::parse(text).map_err(|error| match error {
+        ParseError::IdnaError => anyhow!("invalid host name"),
+        other => other.into(),
+    })
 }
 
 /// `example.com:8080` and `user:password@example.com` only look as if they had one. `htp:/a.com` has

@@ -28,7 +28,7 @@ fn read_gives_the_rest_of_a_page_without_loading_it_again() {
         assert_eq!(parts.concat().trim_end(), whole.trim_end());
         assert_eq!(server.arrivals().len(), loads + 1);
     }
-    let start = agent.call("read", json!({"url": url, "max_chars": 10})).ok();
+    let start = agent.call("read", json!({"url": url, "max_chars": 10.0})).ok();
     assert!(start.starts_with("Menu") && server.arrivals().len() == 4, "{start}");
 }
 

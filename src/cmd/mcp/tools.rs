@@ -83,6 +83,12 @@ impl Tools for Arc<Toolbox> {
 #[serde(deny_unknown_fields)]
 struct NoArguments {}
 
-fn typed<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+fn typed<T: DeserializeOwned>(mut arguments: Value) -> Result<T> {
+    // To JSON Schema, 100.0 is an integer.
+    for value in arguments.as_object_mut().into_iter().flat_map(|all| all.values_mut()) {
+        if let Some(whole) = value.as_f64().filter(|number| number.fract() == 0.0) {
+            *value = (whole as i64).into();
+        }
+    }
     serde_json::from_value(arguments).context("bad arguments")
 }
