@@ -195,10 +195,17 @@ fn an_action_waits_for_storage_files_and_messages() {
           key: done => crypto.subtle.generateKey({ name: 'RSA-OAEP', modulusLength: 2048, publicExponent: Uint8Array.of(1, 0, 1), hash: 'SHA-256' }, true, ['decrypt']).then(done),
           file: done => Object.assign(new FileReader, { onload: done }).readAsText(new Blob(['x'.repeat(1e7)])),
           picture: done => Object.assign(new Image, { onerror: done, src: '/photo' }),
+          canvas: done => document.createElement('canvas').toBlob(done),
+          port(done, { port1, port2 } = new MessageChannel) {
+            const script = 'onmessage = ({ ports: [port] }) => { port.onmessage = () => setTimeout(() => port.postMessage(0), 100); postMessage(0) }';
+            const worker = new Worker(URL.createObjectURL(new Blob([script])));
+            worker.onmessage = () => { port1.onmessage = done; port1.postMessage(0) };
+            worker.postMessage(0, [port2]);
+          },
           hops(done, left = 50) { onmessage = () => left-- ? postMessage(0) : done(); postMessage(0) },
           frame(done) { onmessage = ({ data }) => data === 0 ? done() : out.remove(); frames[0].postMessage(0, '*') },
         }</script>",
-        "database cache lock key file picture hops frame",
+        "database cache lock key file picture canvas port hops frame",
     );
 }
 
@@ -206,7 +213,12 @@ fn an_action_waits_for_storage_files_and_messages() {
 fn an_action_waits_for_short_animations_and_for_observers() {
     assert_awaited_and_paced(
         "<style>@keyframes fade { to { opacity: 0 } }</style><div id=box style='transition: width .2s; width: 9px'>Box</div><script>
+        class Event {}
+        const inner = document.body.appendChild(document.createElement('p')).attachShadow({ mode: 'closed' }).appendChild(box.cloneNode(true));
+        let tween;
+        const ticker = () => { tween?.(); requestAnimationFrame(ticker) };
         const ways = {
+          shadow(done) { inner.ontransitionend = done; inner.style.width = '99px' },
           transition(done) { box.addEventListener('transitionend', done); box.style.width = '99px' },
           keyframes(done) { box.onanimationend = done; box.style.animation = 'fade .2s' },
           scripted: done => box.animate({ opacity: 0 }, 200).finished.then(done),
@@ -214,8 +226,11 @@ fn an_action_waits_for_short_animations_and_for_observers() {
           ticks(done, left = 4) { const id = setInterval(() => --left || (clearInterval(id), done()), 50) },
           seen: done => new IntersectionObserver((_, observer) => (observer.disconnect(), done())).observe(box),
           view: done => document.startViewTransition(done),
+          dialog(done, box = document.body.appendChild(document.createElement('dialog'))) { box.onclose = done; box.show(); box.close() },
+          ticker(done) { ticker(); done() },
+          tween(done, end = Date.now() + 200) { tween = () => { box.style.top = Date.now() + 'px'; if (Date.now() > end) tween = void done() } },
         }</script>",
-        "transition keyframes scripted frames ticks seen view",
+        "shadow transition keyframes scripted frames ticks seen view dialog ticker tween",
     );
 }
 
@@ -238,6 +253,8 @@ fn a_page_that_never_goes_quiet_is_read_with_a_warning_but_a_clock_is_quiet() {
             (async () => { for (;;) await new Promise(tick => setTimeout(tick, 100)) })();
             (function poll() { indexedDB.open('app').onsuccess = () => setTimeout(poll, 100) })();
             (function blink() { document.body.animate({ opacity: 0 }, 100).onfinish = blink })();
+            (async () => { for (;;) await document.body.animate({ opacity: 0 }, 100).finished })();
+            (async function read() { await new Blob().text(); setTimeout(read, 100) })();
             new ResizeObserver(() => {}).observe(document.body)</script>",
         ),
     }
@@ -248,6 +265,20 @@ fn a_page_that_never_goes_quiet_is_read_with_a_warning_but_a_clock_is_quiet() {
         "shown\n"
     );
     assert_eq!(user.session(&["goto", &server.url("/clock")]).run().exits(0).stderr, "");
+}
+
+#[test]
+fn a_timer_from_a_frame_that_has_gone_still_fires() {
+    let server = app("<p id=out>lost</p><iframe></iframe><script>const borrowed = frames[0].setTimeout.bind(window);
+        document.querySelector('iframe').remove(); borrowed(() => (out.textContent = 'fired'), 10)</script>");
+    opened(&server, 0).session(&["wait", "--text", "fired"]).run().ok();
+}
+
+#[test]
+fn a_loop_that_goes_through_a_render_holds_up_no_later_verb() {
+    let server = app("<button>Go</button><script>const { port1, port2 } = new MessageChannel;
+        port1.onmessage = () => setTimeout(() => port2.postMessage(0), 150); port2.postMessage(0)</script>");
+    assert_eq!(opened(&server, 0).session(&["click", "button"]).run().exits(0).stderr, "");
 }
 
 #[test]

@@ -115,6 +115,39 @@ fn a_field_gets_its_whole_value_or_the_advice_to_type() {
 }
 
 #[test]
+fn each_key_waits_for_a_page_that_moves_the_focus_a_moment_later() {
+    let (user, _server) = opened(
+        "<p id=code><input><input><input><input></p><script>const later = [setTimeout, requestAnimationFrame, run => setTimeout(run, 30)];
+        code.oninput = ({ target }) => later.shift()?.(() => target.nextSibling.focus())</script>",
+        0,
+    );
+    user.session(&["type", "#code :first-child", "1234"]).run().ok();
+    let values = "[...code.children].map(it => it.value).join()";
+    assert_eq!(user.session(&["eval", values]).run().ok(), "1,2,3,4\n");
+}
+
+#[test]
+fn an_editor_and_a_custom_element_are_filled_through_their_own_fields() {
+    let (user, _server) = opened(
+        "<p id=host></p><textarea id=keys style='position: absolute; z-index: -1'></textarea><pre id=code style='height: 99px'>old</pre>
+        <script>const inner = host.attachShadow({ mode: 'open' }).appendChild(document.createElement('input'));
+        let range = [0, 0];
+        keys.onkeydown = ({ key, ctrlKey, metaKey }) => { if (ctrlKey || metaKey) range = [key == 'a' ? 0 : 99, 99] };
+        keys.oninput = ({ data }) => {
+          code.textContent = code.textContent.slice(0, range[0]) + data + code.textContent.slice(range[1]);
+          range = [99, 99];
+        }</script>",
+        0,
+    );
+    let step = |args: &[&str]| user.session(args).run().ok();
+    step(&["type", "#keys", "er"]);
+    assert_eq!(step(&["text", "#code"]), "older\n");
+    step(&["fill", "#keys", "new"]);
+    step(&["fill", "#host", "inside"]);
+    assert_eq!(step(&["eval", "[code.textContent, inner.value].join()"]), "new,inside\n");
+}
+
+#[test]
 fn check_and_uncheck_can_be_repeated() {
     let (user, _server) = opened(
         "<label><input id=box type=checkbox hidden>Agree</label><input id=stuck type=checkbox onclick='return false'>

@@ -52,7 +52,7 @@ const DISABLED_FEATURES: &[&str] = &[
     "DestroyProfileOnBrowserClose",
     // A request that another thread sends could reach us after the news that its page has loaded.
     "BackgroundResourceFetch",
-    // The page's tasks would wait for a picture after each key, and so would the next key.
+    // The page's tasks would wait for a picture after each key, and the next key waits for them.
     "DeferRendererTasksAfterInput",
     // Casting listens on the network.
     "MediaRouter,DialMediaRouteProvider",

@@ -11,6 +11,12 @@ function usable(target) {
   return element;
 }
 
+// A label stands for its control, and so does a custom element that holds just one.
+function controlOf(element) {
+  const inner = shadowOf(element)?.querySelectorAll('input, textarea, select');
+  return element.control ?? (inner?.length === 1 ? inner[0] : element);
+}
+
 function deepestAt(x, y) {
   let element = document.elementFromPoint(x, y);
   for (let inner; element && (inner = shadowOf(element)?.elementFromPoint(x, y)) && inner !== element; ) element = inner;
@@ -102,8 +108,7 @@ async function aim(target, onlyHovers) {
 }
 
 function isChecked(target, wanted) {
-  const named = find(target);
-  const box = named.control ?? named;
+  const box = controlOf(find(target));
   const isNative = box.localName === 'input' && /checkbox|radio/.test(box.type);
   const state = isNative ? (box.indeterminate ? 'mixed' : String(box.checked)) : box.ariaChecked ?? box.ariaPressed;
   if (state === null) throw 'it is not a checkbox, a radio button or a switch';

@@ -25,21 +25,25 @@ function takeFocus(field) {
 }
 
 function editable(target, text) {
-  const named = usable(target);
-  const field = named.control ?? named;
+  const field = controlOf(usable(target));
   if (field.readOnly) throw 'it is read-only';
   if (!isShown(field)) throw 'it is not visible';
   if (isSecret(field) && text) passwords.add(text);
   return field;
 }
 
-// Focuses the field, with the caret after what it holds.
+// A code editor takes its keys through a hidden field, and only keys move its own selection.
+const isStandIn = field => field.localName === 'textarea' && listensTo(field, 'key') && !reach(field).point;
+
+// Focuses the field, with the caret after what it holds. Returns whether a key has yet to put it there.
 function startTyping(target, text) {
   const field = editable(target, text);
-  if (field.getRootNode().activeElement === field) return;
+  if (field.getRootNode().activeElement === field) return false;
   takeFocus(field);
+  if (isStandIn(field)) return true;
   if (field.isContentEditable) getSelection().selectAllChildren(field), getSelection().collapseToEnd();
   else if (field.value) getSelection().modify('move', 'forward', 'documentboundary');
+  return false;
 }
 
 // Focuses the field and selects its text. Returns how the new text is to be put in.
@@ -66,6 +70,7 @@ function startFilling(target, text) {
     return 'done';
   }
   takeFocus(field);
+  if (isStandIn(field)) return 'editor';
   if (field.select) field.select();
   else getSelection().selectAllChildren(field);
   // Enter would send the form, Tab would leave the field, and an editor adds to what is typed.
@@ -83,8 +88,7 @@ function insert(field, text) {
 
 // Whether the target is a file input or its label. If not, it may be a button that opens the chooser.
 function takesFiles(target, count) {
-  const named = usable(target);
-  aimedAt = named.control ?? named;
+  aimedAt = controlOf(usable(target));
   if (aimedAt.localName !== 'input' || aimedAt.type !== 'file') return false;
   if (count > 1 && !aimedAt.multiple) throw 'it takes only one file';
   return true;
@@ -92,8 +96,7 @@ function takesFiles(target, count) {
 
 // The list of a <select> is drawn outside the page, where no input event can reach it.
 function select(target, wanted) {
-  const named = usable(target);
-  const list = named.control ?? named;
+  const list = controlOf(usable(target));
   if (list.localName !== 'select') throw 'it is not a <select>';
   const options = [...list.options];
   const option = options.find(option => option.value === wanted) ?? options.find(option => squeezed(option.label) === squeezed(wanted));

@@ -19,7 +19,12 @@ enum Filling {
     Paste,
     /// It listens for keys, and would not notice a paste.
     Keys,
+    /// A paste, after a key has selected the old text.
+    Editor,
 }
+
+const SELECT_ALL: &str = if cfg!(target_os = "macos") { "Meta+a" } else { "Control+a" };
+const TO_THE_END: &str = if cfg!(target_os = "macos") { "Meta+ArrowDown" } else { "Control+End" };
 
 impl Run<'_> {
     pub fn fill(&self, target: &Target, text: &str) -> Result<()> {
@@ -34,11 +39,14 @@ impl Run<'_> {
         if !matches!(filling, Filling::Done) {
             self.first_round.take();
         }
+        if matches!(filling, Filling::Editor) {
+            self.strike(&Key::parse(SELECT_ALL)?)?;
+        }
         match filling {
             Filling::Done => Ok(()),
             _ if text.is_empty() => self.strike(&Key::parse("Delete")?),
             Filling::Keys => self.strike_each(text),
-            Filling::Paste => {
+            Filling::Paste | Filling::Editor => {
                 let paste = cdp!(Input::InsertText {"text": text});
                 self.await_input(&self.send_last_input(&self.session()?, paste, true)?)
             }
@@ -46,7 +54,9 @@ impl Run<'_> {
     }
 
     pub fn type_keys(&self, target: &Target, text: &str) -> Result<()> {
-        self.invoke_at::<()>(target, "startTyping", json!([target, text]))?;
+        if self.invoke_at(target, "startTyping", json!([target, text]))? {
+            self.strike(&Key::parse(TO_THE_END)?)?;
+        }
         self.strike_each(text)
     }
 
@@ -62,7 +72,13 @@ impl Run<'_> {
 
     /// One by one, since a page may move the focus after each.
     fn strike_each(&self, text: &str) -> Result<()> {
-        text.replace("\r\n", "\n").chars().try_for_each(|letter| self.strike(&Key::typing(letter)))
+        for (index, letter) in text.replace("\r\n", "\n").chars().enumerate() {
+            if index > 0 {
+                self.await_key_taken()?;
+            }
+            self.strike(&Key::typing(letter))?;
+        }
+        Ok(())
     }
 
     fn strike(&self, key: &Key) -> Result<()> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::run::{Pending, Round, Run};
@@ -65,6 +66,11 @@ impl Run<'_> {
             supply_taken(reply);
         });
         Ok(taken)
+    }
+
+    /// Waits for what the page does at once about a key.
+    pub fn await_key_taken(&self) -> Result<()> {
+        self.try_call::<IgnoredAny>(&self.session()?, call("takeKey()")).map(drop)
     }
 
     /// Asks straight after a call that may be the whole action, without waiting for its reply.

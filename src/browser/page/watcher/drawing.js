@@ -1,16 +1,30 @@
 // Counts what waits for pictures to be drawn: observers of the layout, and animations.
 
 for (const observer of [IntersectionObserver, ResizeObserver]) {
-  wrap(observer.prototype, 'observe', (...call) => ((ledger.observesLayout = true), apply(...call)));
+  wrap(observer.prototype, 'observe', (...call) => ((ledger.hearsOfPictures = true), apply(...call)));
 }
 
-// Those who watch the layout or the scroll hear of a change only with the next picture.
-async function untilObserversKnow() {
-  if (!(ledger.observesLayout || window.onscroll || document.onscroll) || document.hidden) return;
+async function nextPicture() {
   await pause(SLOW_FRAME, requestFrame);
   // The first task is queued before the picture is finished, and so before the observers' own.
   await pause();
   await pause();
+}
+
+// That is when a page is told of its layout, of a scroll, and of a dialog that has closed.
+const hearsWithNextPicture = () =>
+  ledger.hearsOfPictures || [window, document].some(it => it.onscroll || it.onscrollend) || document.querySelector('dialog');
+
+// A loop that draws all the time may have been given an animation, so it is watched while it changes the document.
+async function untilDrawn(end) {
+  if (document.hidden) return;
+  if (!frameRequests.size) return hearsWithNextPicture() && nextPicture();
+  let stillFor = 0;
+  const changes = new MutationObserver(() => (stillFor = 0));
+  changes.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  do await nextPicture();
+  while (++stillFor < 3 && now() < end);
+  changes.disconnect();
 }
 
 wrap(Document.prototype, 'startViewTransition', (...call) => {
@@ -33,12 +47,13 @@ function matters({ effect }, isScripted) {
 
 const counted = new WeakSet();
 function countAnimation(animation, alreadyWaited, isScripted) {
-  if (counted.has(animation) || animation.playState !== 'running' || animation.timeline !== document.timeline) return;
+  if (counted.has(animation) || animation.playState !== 'running') return;
   const { endTime, localTime } = animation.effect.getComputedTiming();
   const left = (animation.playbackRate > 0 ? endTime - localTime : localTime) / Math.abs(animation.playbackRate);
   if (!Number.isFinite(left) || !matters(animation, isScripted)) return;
   counted.add(animation);
   const work = Object.assign(ledger.add(alreadyWaited + left, window), { needsDrawing: true });
+  animation.finished.then(() => void ledger.enter(work), () => {});
   finishAt(animation, ['finish', 'cancel'], work);
   // One that is paused tells nobody.
   startTimer(() => ledger.finish(work), left + SLOW_FRAME);
@@ -50,8 +65,14 @@ wrap(Element.prototype, 'animate', (...call) => {
   return animation;
 });
 
+ledger.scopes.add(new WeakRef(document));
+
 // A style sheet's animations have no known cause. One after another, they could go on for ever, so
 // each also costs the time since the wait began.
 function countAnimations(since) {
-  for (const animation of document.getAnimations()) countAnimation(animation, now() - since, false);
+  for (const held of ledger.scopes) {
+    const scope = held.deref();
+    if (!scope) ledger.scopes.delete(held);
+    for (const animation of scope?.getAnimations() ?? []) countAnimation(animation, now() - since, false);
+  }
 }

@@ -2,7 +2,9 @@
 
 wrap(Element.prototype, 'attachShadow', (original, host, given) => {
   (host.ownerDocument.defaultView ?? window).dispatchEvent(new Event('harnery-shadow-root'));
-  return apply(original, host, given);
+  const root = apply(original, host, given);
+  ledger.scopes.add(new WeakRef(root));
+  return root;
 });
 
 // Who listens for each kind of event, and whether anyone listens for an edit that is about to be made.
@@ -17,12 +19,16 @@ const KINDS = {
 const listeners = Object.fromEntries(Object.values(KINDS).map(kind => [kind, new WeakSet()]));
 const listens = (target, kind) => listeners[kind].has(target) || Object.keys(KINDS).some(type => KINDS[type] === kind && target[`on${type}`]);
 let hearsEdits = false;
+// The events that are dispatched only as a picture is drawn.
+const WITH_A_PICTURE = /^(scroll|fullscreen|animationstart|transitionrun|transitionstart|contentvisibility)/;
 
 wrap(EventTarget.prototype, 'addEventListener', (original, target, given) => {
   const [type] = given;
   hearsEdits ||= type === 'beforeinput' || type === 'textInput';
-  ledger.observesLayout ||= type === 'scroll';
-  if (typeof type === 'string' && type in KINDS) listeners[KINDS[type]].add(target ?? window);
+  if (typeof type === 'string') {
+    ledger.hearsOfPictures ||= WITH_A_PICTURE.test(type);
+    listeners[KINDS[type]]?.add(target ?? window);
+  }
   return apply(original, target, given);
 });
 

@@ -14,13 +14,13 @@ function finishAt(target, types, work = ledger.add(0, window)) {
   const finish = event => {
     ledger.attribute(event, work);
     ledger.finish(work);
-    for (const type of types) target.removeEventListener(type, finish);
+    for (const type of types) apply(unlisten, target, [type, finish]);
   };
-  for (const type of types) target.addEventListener(type, finish);
+  for (const type of types) apply(listen, target, [type, finish]);
   return target;
 }
 
-const finishWith = (promise, work = ledger.add(0, window)) => promise.finally(() => ledger.enter(work));
+const finishWith = (promise, work = ledger.add(0, window)) => promise.finally(() => void ledger.enter(work));
 const untilSettled = (original, self, given) => finishWith(apply(original, self, given));
 
 for (const [owner, names] of [
@@ -33,6 +33,7 @@ for (const [owner, names] of [
   [window.WebAssembly, 'compile compileStreaming instantiate instantiateStreaming'],
   [window.Scheduler?.prototype, 'yield'],
   [IDBFactory.prototype, 'databases'],
+  [OffscreenCanvas.prototype, 'convertToBlob'],
   [window, 'createImageBitmap'],
 ]) {
   for (const name of names.split(' ')) wrap(owner, name, untilSettled);
@@ -58,7 +59,7 @@ for (const name of ['open', 'deleteDatabase']) {
 }
 wrap(IDBDatabase.prototype, 'transaction', (...call) => {
   const [transaction, work] = [apply(...call), ledger.add(0, window)];
-  transaction.addEventListener('success', event => ledger.attribute(event, work), true);
+  apply(listen, transaction, ['success', event => ledger.attribute(event, work), true]);
   return finishAt(transaction, ['complete', 'abort'], work);
 });
 
@@ -70,14 +71,15 @@ wrap(window.LockManager?.prototype, 'request', (original, locks, given) => {
   return apply(original, locks, given.with(-1, lock => (ledger.enter(work), callback(lock))));
 });
 
+wrap(HTMLCanvasElement.prototype, 'toBlob', (original, canvas, [callback, ...format]) => {
+  apply(original, canvas, [typeof callback === 'function' ? blob => (ledger.enter(work), callback(blob)) : callback, ...format]);
+  const work = ledger.add(0, window);
+});
+
 // A page that loads a picture before it shows it is waiting for it.
 wrap(HTMLImageElement.prototype, 'decode', (...call) => finishWith(apply(...call), expectAnswer()));
 // A wrapper round `src` would hide from the gate which script has asked for the picture.
-window.Image = new Proxy(Image, {
-  construct(...call) {
-    const image = construct(...call);
-    const isLoading = () => !image.complete && !image.isConnected && image.loading !== 'lazy';
-    Promise.resolve().then(() => isLoading() && finishAt(image, ['load', 'error'], expectAnswer()));
-    return image;
-  },
+onConstruction('Image', async image => {
+  await null;
+  if (!image.complete && !image.isConnected && image.loading !== 'lazy') finishAt(image, ['load', 'error'], expectAnswer());
 });

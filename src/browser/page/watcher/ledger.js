@@ -4,14 +4,16 @@
 const KEY = Symbol.for('harnery');
 if (KEY in window) return;
 const { apply, construct } = Reflect;
-const { setTimeout: startTimer, clearTimeout: stopTimer, requestAnimationFrame: requestFrame, Promise, origin, parent } = window;
+// A page may replace any of these, or declare its own of the same name.
+const { setTimeout: startTimer, clearTimeout: stopTimer, requestAnimationFrame: requestFrame } = window;
+const { Event, MutationObserver, Promise, Set, WeakRef, origin, parent } = window;
+const { addEventListener: listen, removeEventListener: unlisten } = EventTarget.prototype;
 const now = performance.now.bind(performance);
 
 // What a chain of callbacks may cost in all, in milliseconds, and still be remembered. A chain has
 // to end somewhere, or a clock or an animation would never be at rest.
 const LONGEST_CHAIN = 5000;
 
-// A page may replace `window.event` with a variable of its own.
 const { get: eventGetter } = Object.getOwnPropertyDescriptor(window, 'event');
 const currentEventIn = view => apply(eventGetter, view, []);
 
@@ -50,13 +52,13 @@ function newLedger() {
   let seen = nothingSeen();
 
   function begin() {
-    epoch++;
+    [epoch, steps] = [epoch + 1, steps + 1];
     pending.clear();
     seen = { ...nothingSeen(), actedAt: now(), invalidAtFirst: new Set(invalidFields()) };
   }
 
   return {
-    add, finish, enter, begin, quiet,
+    add, finish, enter, begin, quiet, takeKey,
     attribute: (event, work) => causeOfEvent.set(event, work),
     onNextStep: wake => sleepers.push(wake),
     pending: () => [...pending],
@@ -64,6 +66,8 @@ function newLedger() {
     steps: () => steps,
     seen: () => seen,
     forget: view => pending.forEach(work => work.view === view && finish(work)),
+    // Documents and shadow roots, each of which knows only its own animations.
+    scopes: new Set(),
   };
 }
 
@@ -75,6 +79,19 @@ try {
 ledger ??= newLedger();
 Object.defineProperty(window, KEY, { value: ledger });
 
+// Pages borrow functions from a frame and then remove it. No callback would run if code of that
+// frame had passed it on, so the wrapper then stands aside.
 function wrap(owner, name, call) {
-  if (typeof owner?.[name] === 'function') owner[name] = new Proxy(owner[name], { apply: call });
+  if (typeof owner?.[name] !== 'function') return;
+  owner[name] = new Proxy(owner[name], { get apply() { return top ? call : undefined; } });
+}
+
+function onConstruction(name, see) {
+  window[name] = new Proxy(window[name], {
+    construct(...call) {
+      const made = construct(...call);
+      see(made);
+      return made;
+    },
+  });
 }

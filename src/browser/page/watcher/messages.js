@@ -1,30 +1,47 @@
 // Counts the messages that a page has sent, to itself or to those who answer.
 
-// React renders in tasks that it posts to itself. One of ours, posted after, arrives after.
-const post = MessagePort.prototype.postMessage;
-const posted = [];
-let echo;
+// Counts a message until one of these channels gets one.
+function awaitMessage(...channels) {
+  const work = ledger.add(0, window);
+  const finish = () => {
+    ledger.finish(work);
+    stopTimer(timer);
+    for (const channel of channels) apply(unlisten, channel, ['message', finish]);
+  };
+  const timer = startTimer(finish, ANSWER);
+  for (const channel of channels) apply(listen, channel, ['message', finish]);
+  return work;
+}
+
+function untilAnswered(original, channel, given) {
+  apply(original, channel, given);
+  awaitMessage(channel);
+}
+wrap(WebSocket.prototype, 'send', untilAnswered);
+wrap(Worker.prototype, 'postMessage', untilAnswered);
+
+// React renders in tasks that it posts to itself, which end when they reach the channel's other
+// port. If that is with a worker or a frame, an answer is waited for.
+const [otherPort, lastPosted] = [new WeakMap(), new WeakMap()];
 wrap(MessagePort.prototype, 'postMessage', (original, port, given) => {
   apply(original, port, given);
-  echo ??= new MessageChannel();
-  echo.port1.onmessage ??= () => ledger.finish(posted.shift());
-  posted.push(ledger.add(0, window));
-  apply(post, echo.port2, [0]);
+  const { epoch } = awaitMessage(port, otherPort.get(port) ?? port);
+  lastPosted.set(port, { epoch, steps: ledger.steps() });
+});
+onConstruction('MessageChannel', ({ port1, port2 }) => {
+  for (const [from, to] of [[port1, port2], [port2, port1]]) {
+    otherPort.set(from, to);
+    // A loop from before the verb stays so through a render, unless newer work may have joined that.
+    apply(listen, to, ['message', event => {
+      const { epoch, steps } = lastPosted.get(from) ?? {};
+      if (steps === ledger.steps()) ledger.attribute(event, { epoch, cost: 0 });
+    }]);
+  }
 });
 
 // Wrapping a window's postMessage would change the sender that its listeners are told of. So each
 // message that arrives is a step, after which the page gets time for another.
 addEventListener('message', () => ledger.finish(ledger.add(0, window)), true);
-
-function untilAnswered(original, channel, given) {
-  apply(original, channel, given);
-  const work = ledger.add(0, window);
-  const finish = () => ledger.finish(work);
-  channel.addEventListener('message', finish, { once: true });
-  startTimer(() => (finish(), channel.removeEventListener('message', finish)), ANSWER);
-}
-wrap(WebSocket.prototype, 'send', untilAnswered);
-wrap(Worker.prototype, 'postMessage', untilAnswered);
 
 // A page can't be seen to ask a frame of another origin for something. So the frame's watcher says
 // when it starts and ends its work on a message, in messages that the page doesn't get.

@@ -15,20 +15,34 @@ async function pause(delay = 0, hasten) {
   stopTimer(timer);
 }
 
+// Resolves once the page's queued tasks have run and `isBusy` is false, or at `end`.
+async function untilIdle(isBusy, end) {
+  for (let steps; (steps !== ledger.steps() || isBusy()) && now() < end; ) {
+    steps = ledger.steps();
+    await (isBusy() ? pause(Math.min(end - now(), SLOW_FRAME), ledger.onNextStep) : pause());
+    // Chromium can put off a page's idle work until it has drawn another picture.
+    if (steps === ledger.steps() && isBusy()) requestFrame(() => {});
+  }
+}
+
+const hasWork = isAwaited => ledger.pending().some(work => isAwaited(work) && !(work.needsDrawing && document.hidden));
+
+// A page may take a moment to move the focus or to lay the value out, and a person's next key leaves it one.
+const BETWEEN_KEYS = 50;
+function takeKey() {
+  return untilIdle(() => hasWork(work => work.cost <= BETWEEN_KEYS), now() + 5 * BETWEEN_KEYS);
+}
+
 // Resolves once nothing is pending that costs at most `horizon`, or after `patience`.
 async function quiet(horizon, patience) {
   const asked = now();
-  const timeLeft = () => asked + patience - now();
-  const isAwaited = work => work.cost <= horizon || (work.cost <= BLANK_HORIZON && isBlank());
-  const isBusy = () => ledger.pending().some(work => isAwaited(work) && !(work.needsDrawing && document.hidden));
+  const end = asked + patience;
+  const isBusy = () => hasWork(work => work.cost <= horizon || (work.cost <= BLANK_HORIZON && isBlank()));
   do {
-    for (let steps; (steps !== ledger.steps() || isBusy()) && timeLeft() > 0; ) {
-      steps = ledger.steps();
-      await (isBusy() ? pause(timeLeft(), ledger.onNextStep) : pause());
-    }
-    if (timeLeft() > 0) await untilObserversKnow();
+    await untilIdle(isBusy, end);
+    if (now() < end) await untilDrawn(Math.min(asked + horizon, end));
     countAnimations(asked);
-  } while (isBusy() && timeLeft() > 0);
+  } while (isBusy() && now() < end);
 
   noteInvalidFields();
   const { notes, pasted, downloads, setsCookies } = ledger.seen();

@@ -37,9 +37,9 @@ function watchCallbacks(start, stop, byId, delayOf) {
   });
 }
 
-const timers = new Map();
+const [timers, frameRequests] = [new Map(), new Map()];
 const timerDelay = delay => Math.max(LEAST_TIMER, (typeof delay !== 'object' && Number(delay)) || 0);
 watchCallbacks('setTimeout', 'clearTimeout', timers, timerDelay);
 watchCallbacks('setInterval', 'clearInterval', timers, timerDelay);
-watchCallbacks('requestAnimationFrame', 'cancelAnimationFrame', new Map(), () => FRAME);
+watchCallbacks('requestAnimationFrame', 'cancelAnimationFrame', frameRequests, () => FRAME);
 watchCallbacks('requestIdleCallback', 'cancelIdleCallback', new Map(), () => SLOW_FRAME);
