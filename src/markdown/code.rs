@@ -21,21 +21,13 @@ pub fn code_block(page: &PageTree, pre: NodeId) -> Option<Block> {
 
 /// The code of a table that only puts line numbers beside it, as code hosts and highlighters do.
 pub fn numbered_code(page: &PageTree, table: NodeId, rows: &[Vec<NodeId>]) -> Option<Block> {
+    if page.children(table).any(|id| page.tag(id) == "caption") {
+        return None;
+    }
     let (mut text, mut holder) = (String::new(), table);
     for row in rows {
         let (&cell, margin) = row.split_last()?;
-        let is_figure = |c: char| c.is_ascii_digit() || c.is_whitespace();
-        let has_words = |&id: &NodeId| page.text_within(id).any(|it| !it.chars().all(is_figure));
-        // With two it is a diff, whose lines don't follow each other.
-        let numbers = margin.iter().filter(|&&id| page.elements_within(id).any(is_line_number));
-        if numbers.count() != 1 || margin.iter().any(has_words) {
-            return None;
-        }
-        let mut holders = page.subtree(cell).filter(|&id| matches!(page.tag(id), "pre" | "code"));
-        let has_all = |&id: &NodeId| {
-            page.subtree(cell).all(|it| page.subtree(id).contains(&it) || !has_own_text(page, it))
-        };
-        holder = holders.next().filter(has_all).unwrap_or(cell);
+        holder = holds_only_a_line_number(page, margin).then(|| code_in(page, cell))??;
         let start = text.len();
         push_contents(page, holder, &mut text);
         if !text[start..].ends_with('\n') {
@@ -45,8 +37,24 @@ pub fn numbered_code(page: &PageTree, table: NodeId, rows: &[Vec<NodeId>]) -> Op
     (!text.trim().is_empty()).then(|| Block::Code { language: language(page, holder), text })
 }
 
-fn has_own_text(page: &PageTree, id: NodeId) -> bool {
-    !page.text(id).trim().is_empty()
+/// With two numbers it is a diff, whose lines don't follow each other.
+fn holds_only_a_line_number(page: &PageTree, cells: &[NodeId]) -> bool {
+    let (numbers, others): (Vec<NodeId>, Vec<_>) =
+        cells.iter().partition(|&&id| page.elements_within(id).any(is_line_number));
+    let is_figure = |c: char| c.is_ascii_digit() || c.is_whitespace();
+    matches!(numbers[..], [id] if page.text_within(id).all(|text| text.chars().all(is_figure)))
+        && !others.iter().any(|&id| page.has_text(id))
+}
+
+/// The element that holds all of a cell's text, if that is code.
+fn code_in(page: &PageTree, cell: NodeId) -> Option<NodeId> {
+    let has_all = |&code: &NodeId| {
+        let mut outside = page.subtree(cell).filter(|id| !page.subtree(code).contains(id));
+        outside.all(|id| page.text(id).trim().is_empty())
+    };
+    let marked = page.subtree(cell).find(|&id| matches!(page.tag(id), "pre" | "code"));
+    let is_named = page.element(cell)?.classes().any(|class| class.ends_with("-code"));
+    marked.filter(has_all).or(is_named.then_some(cell))
 }
 
 fn push_contents(page: &PageTree, parent: NodeId, text: &mut String) {

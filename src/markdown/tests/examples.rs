@@ -40,6 +40,9 @@ fn a_table_of_numbered_lines_is_code() {
         "```c\na\n b\n```",
     );
     check("<table><tr><th>1<th><code>a</code></table>", "| 1 | `a` |\n|---|---|");
+    for row in ["<td>Airport", "<td>3<td><code>f()</code>"] {
+        assert!(whole(&format!("<table><tr><td class=lineno>12{row}</table>")).contains("| 12 |"));
+    }
 }
 
 #[test]

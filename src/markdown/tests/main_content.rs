@@ -46,7 +46,8 @@ fn a_listing_keeps_its_links() {
     let listing = format!("<h1>Things</h1>{}", (0..30).map(item).collect::<String>());
     assert_eq!(main_of(&listing), whole(&listing));
     let next = "<a href='?page=2'>Next</a>";
-    let pager = format!("<nav class=pagination><a href='?page=9'>Last</a>{next}</nav>");
+    let others = "<a href=/f>Folders</a><a class=prev-next href=/p>Back</a><a href=#>Next</a>";
+    let pager = format!("<nav class=pagination>{others}{next}</nav>");
     assert_eq!(main_of(&format!("{listing}{pager}")), whole(&format!("{listing}{next}")));
 }
 
