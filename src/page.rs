@@ -183,12 +183,11 @@ impl Page {
 
     /// Cuts each of its texts down to a portion.
     pub fn cut(&mut self, portion: Portion) {
-        let mut links = self.links.as_ref().map(|links| links.iter().map(Link::line).collect());
-        let texts =
-            [&mut self.text, &mut self.html, &mut self.markdown, &mut self.snapshot, &mut links];
+        let texts = [&mut self.text, &mut self.html, &mut self.markdown, &mut self.snapshot];
         let rests = texts.into_iter().flatten().filter_map(|text| portion.cut(text));
-        self.next_offset = rests.min().or(self.next_offset);
-        self.links = links.as_deref().map(Link::all_in);
+        // Half a URL would pass for a whole one.
+        let links = self.links.as_mut().and_then(|links| portion.cut_whole(links, Link::line));
+        self.next_offset = rests.chain(links).min().or(self.next_offset);
     }
 
     /// Takes over where a later verb found the tab, so that the URL and the text are of one page.

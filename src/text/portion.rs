@@ -33,11 +33,36 @@ impl Portion {
         }
         next_offset
     }
+
+    /// As [`Self::cut`], for items that are each a line and are never split. One always stays.
+    pub fn cut_whole<T>(self, items: &mut Vec<T>, line: impl Fn(&T) -> String) -> Option<usize> {
+        let limit = self.max_chars.map_or(usize::MAX, |most| self.offset.saturating_add(most));
+        let (mut end, mut has_one, mut next_offset) = (0, false, None);
+        items.retain(|item| {
+            let start = end;
+            end += line(item).chars().count();
+            next_offset = next_offset.or((has_one && end > limit).then_some(start));
+            has_one |= end > self.offset;
+            has_one && next_offset.is_none()
+        });
+        next_offset
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_item_is_whole_even_if_it_is_too_long() {
+        let portion = |offset| {
+            let mut items = vec!["a", "b", "a long one", "c"];
+            let portion = Portion { offset, max_chars: Some(5) };
+            (portion.cut_whole(&mut items, |it| format!("{it}\n")), items.concat())
+        };
+        let expected = [(Some(4), "ab"), (Some(15), "a long one"), (None, "c")];
+        assert_eq!([0, 4, 15].map(portion), expected.map(|(next, text)| (next, text.into())));
+    }
 
     #[test]
     fn the_portions_of_a_text_end_with_lines_and_add_up_to_it() {
