@@ -122,6 +122,7 @@ fn an_action_returns_when_the_page_has_its_content() {
           chain: async () => { await get('/first'); await sleep(200); show(await get('/second')) },
           body: async () => show(await get('/slow-body')),
           xhr() { const x = new XMLHttpRequest; x.open('GET', '/slow-body'); x.onload = () => show('x ' + x.response); x.send() },
+          parse: async () => { await sleep(300); await new Response('{}').json(); await sleep(300); show('parsed') },
           frames: () => requestAnimationFrame(() => requestAnimationFrame(() => show('drawn'))),
           slices() {
             let left = 20;
@@ -149,6 +150,7 @@ fn an_action_returns_when_the_page_has_its_content() {
         ("#chain", "got /second"),
         ("#body", "first last"),
         ("#xhr", "x first last"),
+        ("#parse", "parsed"),
         ("#frames", "drawn"),
         ("#slices", "rendered"),
         ("#worker", "worked"),

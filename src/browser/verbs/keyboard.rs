@@ -23,6 +23,8 @@ enum Filling {
     Editor,
 }
 
+/// Only a code is spread over boxes. After this many keys, the next doesn't wait for the page's timers.
+const LONGEST_CODE: usize = 32;
 const SELECT_ALL: &str = if cfg!(target_os = "macos") { "Meta+a" } else { "Control+a" };
 const TO_THE_END: &str = if cfg!(target_os = "macos") { "Meta+ArrowDown" } else { "Control+End" };
 
@@ -73,7 +75,7 @@ impl Run<'_> {
     /// One by one, since a page may move the focus after each.
     fn strike_each(&self, text: &str) -> Result<()> {
         for (index, letter) in text.replace("\r\n", "\n").chars().enumerate() {
-            if index > 0 {
+            if (1..LONGEST_CODE).contains(&index) {
                 self.await_key_taken()?;
             }
             self.strike(&Key::typing(letter))?;

@@ -65,14 +65,18 @@ wrap(Element.prototype, 'animate', (...call) => {
   return animation;
 });
 
-ledger.scopes.add(new WeakRef(document));
+const goneScopes = new FinalizationRegistry(held => ledger.scopes.delete(held));
+function addScope(scope) {
+  const held = new WeakRef(scope);
+  ledger.scopes.add(held);
+  goneScopes.register(scope, held);
+}
+addScope(document);
 
 // A style sheet's animations have no known cause. One after another, they could go on for ever, so
 // each also costs the time since the wait began.
 function countAnimations(since) {
   for (const held of ledger.scopes) {
-    const scope = held.deref();
-    if (!scope) ledger.scopes.delete(held);
-    for (const animation of scope?.getAnimations() ?? []) countAnimation(animation, now() - since, false);
+    for (const animation of held.deref()?.getAnimations() ?? []) countAnimation(animation, now() - since, false);
   }
 }

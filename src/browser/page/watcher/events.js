@@ -3,7 +3,7 @@
 wrap(Element.prototype, 'attachShadow', (original, host, given) => {
   (host.ownerDocument.defaultView ?? window).dispatchEvent(new Event('harnery-shadow-root'));
   const root = apply(original, host, given);
-  ledger.scopes.add(new WeakRef(root));
+  addScope(root);
   return root;
 });
 
@@ -33,7 +33,7 @@ wrap(EventTarget.prototype, 'addEventListener', (original, target, given) => {
 });
 
 // Our other script asks this.
-addEventListener('harnery-listens', question => {
+onWindow('harnery-listens', question => {
   const [kind, path] = [question.detail, question.composedPath()];
   if (kind === 'edit' ? hearsEdits || path.some(target => target.onbeforeinput) : listens(path[0], kind)) question.preventDefault();
 }, true);
@@ -46,5 +46,5 @@ wrap(cookie, 'set', setsCookies);
 Object.defineProperty(Document.prototype, 'cookie', cookie);
 for (const name of ['set', 'delete']) wrap(window.CookieStore?.prototype, name, setsCookies);
 
-addEventListener('harnery-begin', () => ledger.begin());
-addEventListener('pagehide', () => ledger.forget(window));
+onWindow('harnery-begin', () => ledger.begin());
+onWindow('pagehide', () => ledger.forget(window));

@@ -21,23 +21,28 @@ function finishAt(target, types, work = ledger.add(0, window)) {
 }
 
 const finishWith = (promise, work = ledger.add(0, window)) => promise.finally(() => void ledger.enter(work));
-const untilSettled = (original, self, given) => finishWith(apply(original, self, given));
 
 for (const [owner, names] of [
-  [Response.prototype, 'arrayBuffer blob bytes formData json text'],
   [Blob.prototype, 'arrayBuffer bytes text'],
   [window.CacheStorage?.prototype, 'delete has keys match open'],
   [window.Cache?.prototype, 'add addAll delete keys match matchAll put'],
   [window.CookieStore?.prototype, 'delete get getAll set'],
   [window.SubtleCrypto?.prototype, 'decrypt deriveBits deriveKey digest encrypt exportKey generateKey importKey sign unwrapKey verify wrapKey'],
   [window.WebAssembly, 'compile compileStreaming instantiate instantiateStreaming'],
-  [window.Scheduler?.prototype, 'yield'],
   [IDBFactory.prototype, 'databases'],
   [OffscreenCanvas.prototype, 'convertToBlob'],
   [window, 'createImageBitmap'],
 ]) {
-  for (const name of names.split(' ')) wrap(owner, name, untilSettled);
+  for (const name of names.split(' ')) wrap(owner, name, (...call) => finishWith(apply(...call)));
 }
+
+// What follows these is no sequel of earlier work: it is the server's doing, or a new task's.
+function untilSettled(original, self, given) {
+  const [promise, work] = [apply(original, self, given), ledger.add(0, window)];
+  return promise.finally(() => ledger.finish(work));
+}
+for (const name of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) wrap(Response.prototype, name, untilSettled);
+wrap(window.Scheduler?.prototype, 'yield', untilSettled);
 wrap(window.Scheduler?.prototype, 'postTask', (original, self, given) => (given[1]?.delay > ANSWER ? apply : untilSettled)(original, self, given));
 
 // A stream may never end, so it counts only for the verb during which it was first read.

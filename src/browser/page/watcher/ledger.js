@@ -87,11 +87,25 @@ function wrap(owner, name, call) {
 }
 
 function onConstruction(name, see) {
-  window[name] = new Proxy(window[name], {
+  const original = window[name];
+  window[name] = new Proxy(original, {
     construct(...call) {
       const made = construct(...call);
       see(made);
       return made;
     },
   });
+  if (original.prototype.constructor === original) original.prototype.constructor = window[name];
 }
+
+const windowListeners = [];
+function onWindow(...listener) {
+  windowListeners.push(listener);
+  apply(listen, window, listener);
+}
+// It erases every listener.
+wrap(Document.prototype, 'open', (...call) => {
+  const opened = apply(...call);
+  for (const listener of windowListeners) apply(listen, window, listener);
+  return opened;
+});

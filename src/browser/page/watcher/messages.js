@@ -41,13 +41,13 @@ onConstruction('MessageChannel', ({ port1, port2 }) => {
 
 // Wrapping a window's postMessage would change the sender that its listeners are told of. So each
 // message that arrives is a step, after which the page gets time for another.
-addEventListener('message', () => ledger.finish(ledger.add(0, window)), true);
+onWindow('message', () => ledger.finish(ledger.add(0, window)), true);
 
 // A page can't be seen to ask a frame of another origin for something. So the frame's watcher says
 // when it starts and ends its work on a message, in messages that the page doesn't get.
 const [FRAME_BUSY, FRAME_IDLE] = ['harnery-frame-busy', 'harnery-frame-idle'];
 const busyFrames = [];
-addEventListener('message', event => {
+onWindow('message', event => {
   const { data, source } = event;
   if (data === FRAME_BUSY || data === FRAME_IDLE) {
     event.stopImmediatePropagation();

@@ -6,8 +6,8 @@ function note(text) {
 }
 
 const noteThrown = error => note(`the page threw ${String(error).split('\n')[0]}`);
-addEventListener('error', event => event.isTrusted && event.message && noteThrown(event.message.replace(/^Uncaught /, '')));
-addEventListener('unhandledrejection', ({ reason }) => {
+onWindow('error', event => event.isTrusted && event.message && noteThrown(event.message.replace(/^Uncaught /, '')));
+onWindow('unhandledrejection', ({ reason }) => {
   if (reason?.name !== 'AbortError') noteThrown(reason instanceof Error || typeof reason === 'string' ? reason : 'a rejected promise');
 });
 
@@ -18,8 +18,8 @@ function noteInvalid(field) {
   const reason = field.validationMessage || words(described.map(element => element.textContent).join(' '));
   note(`the field "${name ?? ''}" is invalid${reason ? `: ${reason}` : ''}`);
 }
-addEventListener('invalid', ({ target }) => (noteInvalid(target), target.form && ledger.seen().submitted.add(target.form)), true);
-addEventListener('submit', ({ target }) => ledger.seen().submitted.add(target), true);
+onWindow('invalid', ({ target }) => (noteInvalid(target), target.form && ledger.seen().submitted.add(target.form)), true);
+onWindow('submit', ({ target }) => ledger.seen().submitted.add(target), true);
 
 const invalidFields = () => [...document.querySelectorAll('[aria-invalid=true]')];
 
@@ -35,8 +35,8 @@ function notePaste(event, text) {
   const [field] = event.composedPath();
   ledger.seen().pasted = { field, text, before: field.value };
 }
-addEventListener('beforeinput', event => notePaste(event, event.data ?? ''), true);
-addEventListener('harnery-paste', event => notePaste(event, event.detail), true);
+onWindow('beforeinput', event => notePaste(event, event.data ?? ''), true);
+onWindow('harnery-paste', event => notePaste(event, event.detail), true);
 
 // A page may lay a value out in its own way, spread it over several boxes, or turn it into a tag.
 // It may not drop a part of it, or put the old one back.
