@@ -185,6 +185,36 @@ fn a_script_keeps_the_gap_however_it_disguises_its_requests() {
 }
 
 #[test]
+fn a_script_opens_no_socket_and_a_reload_gives_the_page_its_own() {
+    let server = Server::new(|request| match request.path.as_str() {
+        "/" => {
+            Reply::page("<body><script>fetch('/ready').then(() => new WebSocket('/own'))</script>")
+        }
+        _ => Reply::status(400),
+    });
+    let user = User::of(&server).gap(50);
+    let mut agent = Agent::of(&user, &[]);
+    agent.steps(&format!("goto {}", server.url("/"))).ok();
+    let script = "(() => {
+        const url = `ws://${location.host}/script`, opens = `new WebSocket('${url}').onclose = () => postMessage(0)`;
+        const closed = socket => new Promise(end => (socket.onclose = end));
+        const worker = () => new Worker(URL.createObjectURL(new Blob([opens])));
+        return Promise.all([
+            closed(new WebSocket(url)),
+            closed(new (document.body.appendChild(document.createElement('iframe')).contentWindow.WebSocket)(url)),
+            new Promise(end => (worker().onmessage = end)),
+        ]).then(() => 'all closed');
+    })()";
+    for round in 1..=2 {
+        server.await_arrivals(3 * round);
+        assert!(agent.steps(&format!("eval {script}")).ok().contains("all closed"));
+        agent.steps("reload").ok();
+    }
+    server.await_arrivals(9);
+    assert_eq!(server.paths().concat(), "//ready/own".repeat(3));
+}
+
+#[test]
 fn a_cancelled_script_sends_nothing_more() {
     let server = Server::new(|_| Reply::page("<p>Here"));
     let user = User::of(&server).gap(50);

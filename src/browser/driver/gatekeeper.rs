@@ -115,6 +115,7 @@ impl Gatekeeper {
             | Command::DeliverAsDownload(..)
             | Command::Abort(_)
             | Command::AnswerDialog { .. }
+            | Command::SetSockets { .. }
             | Command::StopTracing(_) => {}
         }
     }

@@ -61,7 +61,10 @@ impl EventReader {
                 self.answer_challenge(&message.read()?);
                 None
             }
-            ("Target", "attachedToTarget") => self.set_up(message.session_id, &message.read()?),
+            ("Target", "attachedToTarget") => {
+                self.set_up(message.session_id, &message.read()?);
+                None
+            }
             ("Network", name) => {
                 let event = network_events::translate(name, message)?;
                 Some(Event::Network(message.session_id.into(), event))
@@ -98,7 +101,7 @@ impl EventReader {
         }
     }
 
-    fn set_up(&self, parent: &str, attached: &Value) -> Option<Event> {
+    fn set_up(&self, parent: &str, attached: &Value) -> Option<()> {
         let (session, info) = (attached["sessionId"].as_str()?, &attached["targetInfo"]);
         let (id, kind, options) =
             (info["targetId"].as_str()?, info["type"].as_str()?, &self.driver.options);
@@ -126,10 +129,9 @@ impl EventReader {
                 "width": size.width, "height": size.height, "deviceScaleFactor": 0, "mobile": false,
             }));
         }
-        send(cdp!(Runtime::RunIfWaitingForDebugger));
 
         let (id, session) = (id.to_owned(), session.to_owned());
-        Some(if kind == "page" {
+        self.driver.feed(if kind == "page" {
             Event::TabOpened { tab: id, session, opener: info["openerId"].as_str().map(Into::into) }
         } else {
             Event::ChildAttached {
@@ -137,7 +139,10 @@ impl EventReader {
                 session,
                 frame: (kind == "iframe").then_some(id),
             }
-        })
+        });
+        // Only now, since the machine may have more to set up.
+        send(cdp!(Runtime::RunIfWaitingForDebugger));
+        Some(())
     }
 
     /// Gives a proxy the credentials of its URL. A site's own challenge is for a person to answer.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use crate::browser::caller::Caller;
-use crate::browser::chromium::{Options, Pipe, cdp};
+use crate::browser::chromium::{Call, Options, Pipe, cdp};
 use crate::browser::machine::{Command, Event, Head, Machine, VerbEvent, VerbId};
 use crate::pace::Gate;
 use crate::sync::Guarded;
@@ -80,6 +80,7 @@ impl Driver {
                 Command::StopTracing(session) => {
                     self.pipe.send(Some(&session), cdp!(Debugger::Disable))
                 }
+                Command::SetSockets { session, work } => self.set_sockets(&session, work),
                 slow => drop(self.slow_commands.send(Some(slow))),
             }
         }
@@ -108,6 +109,20 @@ impl Driver {
             "requestId": request, "responseCode": status, "responseHeaders": headers,
         });
         self.pipe.send(None, delivery);
+    }
+
+    fn set_sockets(&self, session: &str, work: bool) {
+        let offline = |scheme| {
+            json!({
+                "urlPattern": format!("{scheme}://*:*/*"), "offline": true,
+                "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1,
+            })
+        };
+        let rules = if work { Vec::new() } else { ["ws", "wss"].map(offline).into() };
+        // headless_chrome doesn't know this method yet.
+        let method = "Network.emulateNetworkConditionsByRule";
+        let params = json!({"matchedNetworkConditions": rules});
+        self.pipe.send(Some(session), Call { method, params });
     }
 
     /// `Aborted` leaves the old page in its tab, where other reasons put an error page.

@@ -59,5 +59,9 @@ pub enum Command {
     },
     /// The document in which `eval` ran has gone, so its calls need no more tracing to their authors.
     StopTracing(SessionId),
+    SetSockets {
+        session: SessionId,
+        work: bool,
+    },
     WakeAt(Instant),
 }

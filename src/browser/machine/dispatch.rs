@@ -36,6 +36,7 @@ impl Machine {
             Event::Ended => self.has_ended = true,
         }
         self.expire_announcements();
+        self.set_sockets();
         self.identify_requests();
         self.advance_lanes();
         self.set_clocks();

@@ -88,7 +88,10 @@ impl Scenario {
             Command::Abort(request) => self.log.push(format!("abort {request}")),
             Command::AnswerDialog { accepts, .. } => self.log.push(format!("accept {accepts}")),
             Command::WakeAt(time) => self.alarm = Some(time),
-            Command::Deliver(_) | Command::DeliverDocument(..) | Command::StopTracing(_) => {}
+            Command::Deliver(_)
+            | Command::DeliverDocument(..)
+            | Command::SetSockets { .. }
+            | Command::StopTracing(_) => {}
         }
         None
     }

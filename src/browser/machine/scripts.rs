@@ -1,5 +1,7 @@
 //! Which of a page's requests are the doing of a script that was given to `eval`.
 
+use std::collections::HashSet;
+
 use super::command::Command;
 use super::request::{Author, Request, RequestStart, ResourceKind};
 use super::state::Machine;
@@ -19,6 +21,21 @@ impl Machine {
         for tab in self.tabs.iter_mut().filter(|tab| tab.id == id || (is_linked && tab.is_linked)) {
             (tab.is_script_distrusted, tab.has_script) = (true, true);
         }
+    }
+
+    /// A WebSocket can't be held for a turn, so where a script is distrusted there are none.
+    pub(super) fn set_sockets(&mut self) {
+        let tabs = self.tabs.iter().filter(|tab| tab.is_script_distrusted);
+        let sessions = tabs.flat_map(|tab| {
+            let children = self.children.iter().filter(|(_, child)| child.tab == tab.id);
+            children.map(|(session, _)| session).chain([&tab.session])
+        });
+        let wanted: HashSet<_> = sessions.cloned().collect();
+        for session in wanted.symmetric_difference(&self.without_sockets) {
+            let work = !wanted.contains(session);
+            self.commands.push(Command::SetSockets { session: session.clone(), work });
+        }
+        self.without_sockets = wanted;
     }
 
     pub(super) fn is_of_cancelled_script(&self, request: &Request) -> bool {

@@ -38,6 +38,8 @@ pub struct Machine {
     pub(super) unidentified: Vec<(Request, Instant)>,
     pub(super) lanes: Vec<Lane>,
     pub(super) multiplexed: HashSet<Origin>,
+    /// The sessions in which no WebSocket works.
+    pub(super) without_sockets: HashSet<SessionId>,
     /// A block that came between verbs, for the next one to mention.
     pub(super) unreported: Option<Failure>,
     pub(super) last_ticket: GateTicket,
@@ -62,6 +64,7 @@ impl Machine {
             unidentified: Vec::new(),
             lanes: Vec::new(),
             multiplexed: HashSet::new(),
+            without_sockets: HashSet::new(),
             unreported: None,
             last_ticket: GateTicket::default(),
             alarm: None,

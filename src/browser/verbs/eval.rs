@@ -58,8 +58,8 @@ impl Run<'_> {
         if self.driver.options.is_for_agent() {
             self.tell(VerbEvent::DistrustsScript);
             self.caller.note(
-                "after this script each request of the page takes a turn, until `reload`; if it has \
-                 popups, `open` a new tab",
+                "after this script each request of the page takes a turn and its WebSockets are cut \
+                 off, until `reload`; if it has popups, `open` a new tab",
             );
         }
         self.tell(VerbEvent::RunsScript);
