@@ -37,16 +37,18 @@ pub fn from_html(html: &str, base: &Url, scope: Scope) -> Result<String> {
 
 fn read_main(dom: &[DomNode], addresses: &mut Addresses) -> Vec<Block> {
     let whole = PageTree::new(dom);
-    let onward = next_page_link(&whole).map(|link| whole.subtree(link)).unwrap_or_default();
-    let onward = whole.filtered(|id| onward.contains(&id));
+    let onward = next_page_link(&whole).and_then(|link| {
+        Some((whole.element(link)?, whole.filtered(|id| whole.subtree(link).contains(&id))))
+    });
     let main = main_content(whole, PageKind::of(dom));
     let mut blocks = if main.has_text(ROOT) { read(&main, addresses) } else { Vec::new() };
     if blocks.is_empty() {
         return read(&PageTree::new(dom), addresses);
     }
-    let link = onward.elements_within(ROOT).find(|it| it.is_link());
-    if link.is_some_and(|link| !main.elements_within(ROOT).any(|kept| ptr::eq(kept, link))) {
-        blocks.extend(read(&onward, addresses));
+    if let Some((link, link_alone)) = onward
+        && !main.elements_within(ROOT).any(|kept| ptr::eq(kept, link))
+    {
+        blocks.extend(read(&link_alone, addresses));
     }
     blocks
 }
