@@ -82,7 +82,7 @@ impl Plan {
         let mut page = run(&self.arrival);
         let has_failed =
             |page: &Page| page.failure.as_ref().is_some_and(|f| f.exit == Exit::Failed);
-        let has_loaded = has_failed(&page) && page.title.is_some();
+        let failed_after_loading = has_failed(&page) && page.title.is_some();
         if let Some(wait) = self.wait.as_ref().filter(|_| page.failure.is_none()) {
             page.absorb(run(wait));
         }
@@ -102,7 +102,7 @@ impl Plan {
         }
         // An error page is still worth reading, but nothing is done to it. So is one that has
         // loaded, and whose cookies couldn't be saved.
-        let is_readable = page.status.is_some() && (has_loaded || !has_failed(&page));
+        let is_readable = page.status.is_some() && (failed_after_loading || !has_failed(&page));
         for verb in &self.results {
             if page.failure.is_none() || (is_readable && !matches!(verb, Verb::Act { .. })) {
                 page.absorb(run(verb));

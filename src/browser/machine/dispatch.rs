@@ -49,12 +49,13 @@ impl Machine {
         let verb = self.tab_of_frame(&frame).and_then(|tab| self.verb_in(&tab.id)).map(|it| it.id);
         match head {
             Ok(head) => {
-                if self.tab_loading(&id).is_some()
+                let turn_of_load = self.turn_of_load(&id);
+                if turn_of_load.is_some()
                     && let Some(verb) = self.verb_in_mut(&frame).filter(|verb| verb.wants_file)
                 {
                     verb.file_head = head.is_of_file().then(|| head.clone());
                 }
-                let turn = self.turn_of_load(&id).or_else(|| self.note_status(&id, head.status));
+                let turn = turn_of_load.or_else(|| self.note_status(&id, head.status));
                 self.commands.push(Command::Record { request: id, url, head, turn, verb });
             }
             Err(reason) => {

@@ -84,12 +84,12 @@ impl Scenario {
                 return Some(GateEvent::Recorded(request, verdict(url, status)));
             }
             Command::Send { request, .. } => self.log.push(format!("send {request}")),
-            Command::DeliverAsDownload(request, _) => self.log.push(format!("save {request}")),
             Command::Abort(request) => self.log.push(format!("abort {request}")),
             Command::AnswerDialog { accepts, .. } => self.log.push(format!("accept {accepts}")),
             Command::WakeAt(time) => self.alarm = Some(time),
             Command::Deliver(_)
             | Command::DeliverDocument(..)
+            | Command::DeliverAsDownload(..)
             | Command::SetSockets { .. }
             | Command::StopTracing(_) => {}
         }
